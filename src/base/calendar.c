@@ -1,0 +1,175 @@
+/* Calendar arithmetic in 400-year eras that start on 1 March. */
+#include "base/calendar.h"
+
+#include "base/number.h"
+
+#define DAYS_PER_ERA 146097
+#define EPOCH_DAY 719468 /* 1970-01-01, counted from 0000-03-01 */
+
+int64_t calendar_days(int64_t year, unsigned month, unsigned day)
+{
+    year -= month <= 2;
+    int64_t era = (year >= 0 ? year : year - 399) / 400;
+    unsigned year_of_era = (unsigned)(year - era * 400);
+    unsigned day_of_year = (153 * (month > 2 ? month - 3 : month + 9) + 2) / 5 + day - 1;
+    return era * DAYS_PER_ERA + (year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year) -
+           EPOCH_DAY;
+}
+
+bool calendar_valid(int64_t year, unsigned month, unsigned day)
+{
+    static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (month - 1 >= 12 || !day)
+        return false;
+    return day <= lengths[month - 1] ||
+           (month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0));
+}
+
+static inline char *format_day(char *out, int64_t days)
+{
+    days += EPOCH_DAY;
+    int64_t era = (days >= 0 ? days : days - (DAYS_PER_ERA - 1)) / DAYS_PER_ERA;
+    unsigned quarter_days = 4 * (unsigned)(days - era * DAYS_PER_ERA) + 3;
+    unsigned century = quarter_days / DAYS_PER_ERA;
+    unsigned in_century = quarter_days % DAYS_PER_ERA | 3;
+    unsigned day_of_year = in_century % 1461 / 4;
+    unsigned from_march = (5 * day_of_year + 2) / 153;
+    unsigned day = day_of_year - (153 * from_march + 2) / 5 + 1;
+    unsigned month = from_march < 10 ? from_march + 3 : from_march - 9;
+    int64_t year = era * 400 + (century * 100 + in_century / 1461 + (month <= 2));
+
+    if (G_UNLIKELY(year < 0 || year > 9999)) {
+        if (year < 0) {
+            *out++ = '-';
+            year = -year;
+        }
+        if (year > 9999)
+            out = number_format_uint(out, (uint64_t)year / 10000);
+        year %= 10000;
+    }
+    uint64_t digits = number_spread_digits((uint32_t)year * 10000 + month * 100 + day) + 0x3030303030303030U;
+    uint64_t head = (digits & 0xffffffffU) | (digits & 0xffff00000000U) << 8 | 0x2d00002d00000000U;
+    uint16_t tail = (uint16_t)(digits >> 48);
+    memcpy(out, &head, 8);
+    memcpy(out + 8, &tail, 2);
+    return out + 10;
+}
+
+static inline char *format_clock(char *out, unsigned seconds, uint32_t nanos)
+{
+    uint64_t twos = seconds / 3600 | (uint64_t)(seconds / 60 % 60) << 24 | (uint64_t)(seconds % 60) << 48;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f00000f00000fU;
+    uint64_t text = (tens | (twos - 10 * tens) << 8) + 0x30303a30303a3030U;
+    memcpy(out, &text, 8);
+    out += 8;
+    if (!nanos)
+        return out;
+    *out++ = '.';
+    *out++ = (char)('0' + nanos / 100000000);
+    uint64_t digits = number_spread_digits(nanos % 100000000);
+    text = digits + 0x3030303030303030U;
+    memcpy(out, &text, 8);
+    return digits ? out + 8 - __builtin_clzll(digits) / 8 : out;
+}
+
+char *calendar_format_date(char *out, int32_t days)
+{
+    return format_day(out, days);
+}
+
+char *calendar_format_time(char *out, Instant since_midnight)
+{
+    return format_clock(out, (unsigned)since_midnight.seconds, since_midnight.nanos);
+}
+
+char *calendar_format_timestamp(char *out, Instant instant, bool utc)
+{
+    int64_t rest = instant.seconds % SECONDS_PER_DAY;
+    out = format_day(out, instant.seconds / SECONDS_PER_DAY - (rest < 0));
+    *out++ = ' ';
+    out = format_clock(out, (unsigned)(rest < 0 ? rest + SECONDS_PER_DAY : rest), instant.nanos);
+    return utc ? mempcpy(out, "+00:00", 6) : out;
+}
+
+/* The value of two digits, or 100. */
+static unsigned two_digits(const char *text)
+{
+    unsigned tens = (unsigned char)text[0] - (unsigned)'0', ones = (unsigned char)text[1] - (unsigned)'0';
+    return tens > 9 || ones > 9 ? 100 : tens * 10 + ones;
+}
+
+static bool parse_day(const char *text, size_t length, int64_t *days)
+{
+    int64_t year;
+    if (length < 10 || length > 17 || text[length - 6] != '-' || text[length - 3] != '-' ||
+        !number_parse_int(text, length - 6, &year))
+        return false;
+    unsigned month = two_digits(text + length - 5), day = two_digits(text + length - 2);
+    if (!calendar_valid(year, month, day))
+        return false;
+    *days = calendar_days(year, month, day);
+    return true;
+}
+
+bool calendar_parse_date(const char *text, size_t length, int32_t *days)
+{
+    int64_t wide;
+    if (!parse_day(text, length, &wide) || wide < INT32_MIN || wide > INT32_MAX)
+        return false;
+    *days = (int32_t)wide;
+    return true;
+}
+
+bool calendar_parse_time(const char *text, size_t length, Instant *since_midnight)
+{
+    if (length < 8 || length == 9 || length > 18 || text[2] != ':' || text[5] != ':' ||
+        (length > 8 && text[8] != '.'))
+        return false;
+    unsigned hour = two_digits(text), minute = two_digits(text + 3), second = two_digits(text + 6);
+    uint32_t nanos = 0;
+    for (size_t i = 9; length > 8 && i < 18; i++) {
+        unsigned digit = i < length ? (unsigned char)text[i] - (unsigned)'0' : 0;
+        if (digit > 9)
+            return false;
+        nanos = nanos * 10 + digit;
+    }
+    *since_midnight = (Instant){hour * 3600 + minute * 60 + second, nanos};
+    return minute < 60 && second < 60 && since_midnight->seconds + (nanos > 0) <= SECONDS_PER_DAY;
+}
+
+bool calendar_parse_timestamp(const char *text, size_t length, Instant *instant)
+{
+    if (length > 6 && memcmp(text + length - 6, "+00:00", 6) == 0)
+        length -= 6;
+    const char *space = memchr(text, ' ', length);
+    size_t date_length = space ? (size_t)(space - text) : length;
+    int64_t days;
+    *instant = (Instant){0};
+    if (!parse_day(text, date_length, &days) ||
+        (space && !calendar_parse_time(space + 1, length - date_length - 1, instant)))
+        return false;
+    instant->seconds += days * SECONDS_PER_DAY;
+    return true;
+}
+
+GTimeZone *calendar_zone(const char *name, GError **error)
+{
+    /* GLib would take a path for a zone file, and names come from other people's files. */
+    GTimeZone *zone = *name && *name != '/' && !strstr(name, "..") ? g_time_zone_new_identifier(name) : NULL;
+    if (!zone)
+        error_set(error, ERROR_UNSUPPORTED,
+                  "unknown time zone '%s' (use a name such as Asia/Shanghai, or +08:00)", name);
+    return zone;
+}
+
+static int32_t offset_at(GTimeZone *zone, int64_t utc)
+{
+    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc));
+}
+
+int64_t calendar_wall_to_utc(GTimeZone *zone, int64_t wall)
+{
+    int32_t before = offset_at(zone, wall - SECONDS_PER_DAY), after = offset_at(zone, wall + SECONDS_PER_DAY);
+    bool only_after = offset_at(zone, wall - before) != before && offset_at(zone, wall - after) == after;
+    return wall - (only_after ? after : before);
+}

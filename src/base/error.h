@@ -1,0 +1,51 @@
+/* The one way to fail: return false or NULL and set a GError in this domain.
+ *
+ * A message gains context as it rises, until it reads "OBJECT: line N: CAUSE (REMEDY)". */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define LM_ERROR (error_domain())
+
+typedef enum {
+    ERROR_FAILED,      /* anything without a better code */
+    ERROR_USAGE,       /* a wrong option or setting */
+    ERROR_NOT_FOUND,   /* no such path or bucket */
+    ERROR_DENIED,      /* missing or refused credentials, or permissions */
+    ERROR_UNAVAILABLE, /* the server failed; a later try may work */
+    ERROR_CHANGED,     /* an object changed or vanished since it was listed */
+    ERROR_BAD_DATA,    /* an object's content is broken; the same bytes always fail */
+    ERROR_UNSUPPORTED, /* valid content that we don't read */
+    ERROR_LIMIT,       /* content past a limit of base/limits.h */
+    ERROR_TOO_BIG,     /* a stream past --stream-limit */
+    ERROR_NO_SPACE,
+    ERROR_EXISTS,
+    ERROR_CANCELLED,
+} ErrorCode;
+
+GQuark error_domain(void);
+
+void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Appends ": " and the text of errno, from which the code is taken too. */
+void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Each is false, for `return fail(...)`. fail_in puts "CONTEXT: " before an error that is already set. */
+#define fail(error, ...) (error_set(error, __VA_ARGS__), false)
+#define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
+#define fail_in(error, ...) (error_add_context(error, __VA_ARGS__), false)
+
+void error_add_context(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool error_is(const GError *error, ErrorCode code)
+{
+    return g_error_matches(error, LM_ERROR, (int)code);
+}
+
+/* Whether the bytes that were read are at fault, so that reading them again can't help. */
+static inline bool error_is_content(const GError *error)
+{
+    return error_is(error, ERROR_BAD_DATA) || error_is(error, ERROR_UNSUPPORTED) ||
+           error_is(error, ERROR_LIMIT);
+}

@@ -1,0 +1,25 @@
+/* Small jobs on text: validating UTF-8, and showing other people's text safely. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+/* The length of the longest prefix that is whole, valid UTF-8. NUL is valid. */
+size_t text_valid_prefix(const char *data, size_t length);
+
+/* A copy that is one line and harmless on a terminal: controls and invalid bytes become \n, \t or \xHH.
+ * A negative length means a C string. */
+char *text_printable(const char *data, gssize length);
+
+/* Like text_printable, cut to a few dozen characters, for quoting a value in a message. */
+char *text_excerpt(const char *data, size_t length);
+
+/* Writes `data` escaped for the inside of a JSON string: at most 6 bytes for each one. Returns the end. */
+char *text_escape_json(char *out, const char *data, size_t length);
+
+/* Appends `data` as a JSON string, with its quotes. */
+void text_append_json(Buffer *out, const char *data, size_t length);
+
+/* Writes \x and two hexadecimal digits for each byte. Returns the end. */
+char *text_format_binary(char *out, const void *data, size_t length);

@@ -1,0 +1,2 @@
+src_liblakemount_a_SOURCES += src/catalog/catalog.h
+src_liblakemount_a_SOURCES += src/catalog/settings.h

@@ -1,0 +1,31 @@
+/* An object's text: decompressed, converted to UTF-8, without its BOM, and lent one window at a time.
+ *
+ * Compression is known by content. The window holds only valid UTF-8, is followed by BUFFER_SLACK readable
+ * bytes, and may be written to. When invalid bytes or a broken archive come next, the text before them is
+ * delivered first and the refill after that fails, so the reader knows the line. */
+#pragma once
+
+#include "base/buffer.h"
+#include "store/input.h"
+
+typedef struct {
+    char *data;
+    size_t length;
+    uint64_t offset;         /* of data[0]: in the object if `seekable`, else in the text */
+    bool at_end;             /* nothing follows the window */
+    bool seekable;           /* the text is the stored bytes */
+    const char *compression; /* "gzip", "zstd" and so on; NULL for none */
+} Source;
+
+/* Has a first window on return. `encoding` is an iconv name, or NULL for UTF-8. A window that would have to
+ * grow past `max_window` is ERROR_LIMIT. Borrows the input. */
+Source *source_open(Input *input, const char *encoding, size_t max_window, GError **error);
+void source_close(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
+
+/* Drops the first `consumed` bytes and adds more, or sets `at_end`. Earlier pointers become invalid. */
+bool source_refill(Source *source, size_t consumed, GError **error);
+
+/* For a seekable source: starts the window at the first whole character from `offset` on, and expects
+ * reading to stop soon after `end`. With the window's own offset it only says the latter. */
+bool source_seek(Source *source, uint64_t offset, uint64_t end, GError **error);

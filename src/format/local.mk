@@ -1,0 +1,3 @@
+src_liblakemount_a_SOURCES += src/format/formats.h
+src_liblakemount_a_SOURCES += src/format/reader.c
+src_liblakemount_a_SOURCES += src/format/reader.h

@@ -1,0 +1,117 @@
+/* Telling an object's format by its content, and what all readers share. */
+#include "format/formats.h"
+
+static const struct {
+    const char *name;
+    const char *magic[2];
+    Reader *(*open_stored)(Input *input, const ReaderRequest *request, GError **error);
+    Reader *(*open_text)(Source *source, const ReaderRequest *request, GError **error);
+} formats[FORMAT_COUNT] = {
+    [FORMAT_AUTO] = {.name = "auto"},
+    [FORMAT_CSV] = {.name = "csv", .open_text = csv_reader_open},
+    [FORMAT_JSON] = {.name = "json", .open_text = json_reader_open},
+    [FORMAT_DOCUMENT] = {.name = "document", .open_text = document_reader_open},
+    [FORMAT_TEXT] = {.name = "text", .open_text = text_reader_open},
+    [FORMAT_PARQUET] = {.name = "parquet", .magic = {"PAR1", "PARE"}, .open_stored = parquet_reader_open},
+    [FORMAT_AVRO] = {.name = "avro", .magic = {"Obj\1"}, .open_stored = avro_reader_open},
+    [FORMAT_ORC] = {.name = "orc", .magic = {"ORC"}, .open_stored = orc_reader_open},
+    [FORMAT_ICEBERG] = {.name = "iceberg"},
+    [FORMAT_DELTA] = {.name = "delta"},
+};
+
+const char *format_name(Format format)
+{
+    return formats[format].name;
+}
+
+ReaderRequest reader_request(const ReaderOptions *options, const Cancel *cancel)
+{
+    static const ReaderOptions defaults;
+    return (ReaderRequest){.options = options ? options : &defaults,
+                           .memory = 32 * MIB,
+                           .max_record = LIMIT_RECORD,
+                           .max_block = LIMIT_BLOCK,
+                           .cancel = cancel};
+}
+
+/* "ORCHARD,..." and "PARENT,..." begin CSV headers; the binary formats soon have a byte that text doesn't. */
+static bool is_binary(const char *head, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)head[i] < ' ' && !g_ascii_isspace(head[i]) && head[i] != '\1')
+            return true;
+    return false;
+}
+
+static bool recognize_stored(Input *input, Format *format, GError **error)
+{
+    char head[512] = "";
+    size_t length = MIN(sizeof head, input_size(input));
+    if (!input_read(input, 0, head, length, error))
+        return false;
+    *format = FORMAT_AUTO;
+    for (Format candidate = 0; candidate < FORMAT_COUNT; candidate++)
+        for (size_t i = 0; i < 2 && formats[candidate].magic[i]; i++) {
+            const char *magic = formats[candidate].magic[i];
+            if (strncmp(head, magic, strlen(magic)) == 0 && is_binary(head, length))
+                *format = candidate;
+        }
+    return true;
+}
+
+static bool check_format(Format found, Format wanted, GError **error)
+{
+    return wanted == FORMAT_AUTO || wanted == found ||
+           fail(error, ERROR_BAD_DATA, "it is %s, but the format setting says %s (see the exclude setting)",
+                format_name(found), format_name(wanted));
+}
+
+static Format recognize_text(const Source *source, const ReaderOptions *options)
+{
+    if (options->format == FORMAT_DOCUMENT || options->format == FORMAT_TEXT)
+        return options->format;
+    return json_recognize(source->data, source->length) ? FORMAT_JSON : FORMAT_CSV;
+}
+
+Reader *reader_open(Input *input, const ReaderRequest *request, GError **error)
+{
+    const ReaderOptions *options = request->options;
+    Format format;
+    if (!recognize_stored(input, &format, error))
+        return NULL;
+    g_autoptr(Source) source = NULL;
+    if (format == FORMAT_AUTO) {
+        if (!(source = source_open(input, options->encoding, request->max_record, error)))
+            return NULL;
+        format = recognize_text(source, options);
+    }
+    if (!check_format(format, options->format, error))
+        return NULL;
+
+    const char *compression = source ? source->compression : NULL;
+    Reader *reader = source ? formats[format].open_text(g_steal_pointer(&source), request, error)
+                            : formats[format].open_stored(input, request, error);
+    if (reader) {
+        reader->layout.format = format;
+        g_strlcpy(reader->layout.compression, compression ? compression : "",
+                  sizeof reader->layout.compression);
+    }
+    return reader;
+}
+
+void reader_close(Reader *reader)
+{
+    schema_clear(&reader->schema);
+    g_clear_pointer(&reader->notes, g_ptr_array_unref);
+    reader->class->close(reader);
+}
+
+void reader_note(Reader *reader, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!reader->notes)
+        reader->notes = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(reader->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}

@@ -1,0 +1,10 @@
+src_liblakemount_a_SOURCES += src/model/batch.c
+src_liblakemount_a_SOURCES += src/model/batch.h
+src_liblakemount_a_SOURCES += src/model/name.c
+src_liblakemount_a_SOURCES += src/model/name.h
+src_liblakemount_a_SOURCES += src/model/nested.c
+src_liblakemount_a_SOURCES += src/model/nested.h
+src_liblakemount_a_SOURCES += src/model/schema_json.h
+src_liblakemount_a_SOURCES += src/model/type.c
+src_liblakemount_a_SOURCES += src/model/type.h
+src_liblakemount_a_SOURCES += src/model/value.h

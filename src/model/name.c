@@ -1,0 +1,68 @@
+/* Cleaning names. */
+#include "model/name.h"
+
+#include "base/limits.h"
+
+#include <string.h>
+
+static size_t cut_length(const char *name, size_t limit)
+{
+    size_t length = strlen(name);
+    if (length <= limit)
+        return length;
+    while ((name[limit] & 0xc0) == 0x80)
+        limit--;
+    return limit;
+}
+
+static char *lower_case(const char *name)
+{
+    if (g_str_is_ascii(name))
+        return g_ascii_strdown(name, -1);
+    /* Composed first, so that an accent typed on a Mac matches the same accent typed elsewhere. */
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
+    GString *lower = g_string_new(NULL);
+    for (const char *p = composed; *p; p = g_utf8_next_char(p))
+        g_string_append_unichar(lower, g_unichar_tolower(g_utf8_get_char(p)));
+    return g_string_free(lower, FALSE);
+}
+
+char *name_clean(const char *name)
+{
+    g_autofree char *lower = lower_case(name);
+    GString *clean = g_string_sized_new(LIMIT_NAME);
+    bool gap = false;
+    for (const char *p = lower; *p && clean->len <= LIMIT_NAME; p = g_utf8_next_char(p)) {
+        gunichar letter = g_utf8_get_char(p);
+        /* Marks are the vowels of Hindi and Thai. */
+        if (letter != '_' && !g_unichar_isalnum(letter) && !g_unichar_ismark(letter)) {
+            gap = clean->len > 0;
+            continue;
+        }
+        if (gap)
+            g_string_append_c(clean, '_');
+        g_string_append_unichar(clean, letter);
+        gap = false;
+    }
+    g_string_truncate(clean, cut_length(clean->str, LIMIT_NAME));
+    return g_string_free(clean, FALSE);
+}
+
+char *name_unique(const char *name, GHashTable *taken)
+{
+    char *candidate = g_strndup(name, cut_length(name, LIMIT_NAME));
+    for (unsigned number = 2; g_hash_table_contains(taken, candidate); number++) {
+        char suffix[16];
+        size_t room = LIMIT_NAME - (size_t)g_snprintf(suffix, sizeof suffix, "_%u", number);
+        g_free(candidate);
+        candidate = g_strdup_printf("%.*s%s", (int)cut_length(name, room), name, suffix);
+    }
+    return candidate;
+}
+
+bool name_listed(char *const *names, const char *spelling)
+{
+    g_autofree char *clean = name_clean(spelling);
+    return g_strv_contains((const char *const *)names, clean);
+}

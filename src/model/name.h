@@ -1,0 +1,14 @@
+/* Column names as users see them. */
+#pragma once
+
+#include "model/type.h"
+
+/* Lower-cased, with each run of other characters than letters, digits and _ as one _, or nothing at either
+ * end, and cut to LIMIT_NAME bytes. May be empty. */
+char *name_clean(const char *name);
+
+/* A copy of `name` that is not a key of `taken`: itself, or else with _2, _3 and so on, within LIMIT_NAME. */
+char *name_unique(const char *name, GHashTable *taken);
+
+/* Whether a source's spelling is, once cleaned, among `names`, which are clean already. */
+bool name_listed(char *const *names, const char *spelling);

@@ -1,0 +1,133 @@
+/* Copying, comparing and naming types. */
+#include "model/type.h"
+
+#include "base/limits.h"
+
+#include <string.h>
+
+static const char *const kind_names[TYPE_KIND_COUNT] = {
+    "none", "boolean",   "int64",       "decimal", "float", "double", "date",
+    "time", "timestamp", "timestamptz", "binary",  "json",  "string",
+};
+
+Field *schema_add(Schema *schema, const char *name, Type type)
+{
+    /* The capacity is the next power of two, so it needs no field of its own. */
+    if (!(schema->count & (schema->count - 1)))
+        schema->fields = g_renew(Field, schema->fields, MAX(1, 2 * schema->count));
+    Field *field = &schema->fields[schema->count++];
+    *field = (Field){g_strdup(name), type, FIELD_NO_ID};
+    return field;
+}
+
+const Field *schema_find(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (strcmp(schema->fields[i].name, name) == 0)
+            return &schema->fields[i];
+    return NULL;
+}
+
+Schema schema_copy(const Schema *schema)
+{
+    Schema copy = {0};
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        schema_add(&copy, field->name, type_copy(&field->type))->id = field->id;
+    }
+    return copy;
+}
+
+void schema_clear(Schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        g_free(schema->fields[i].name);
+        type_clear(&schema->fields[i].type);
+    }
+    g_free(schema->fields);
+    *schema = (Schema){0};
+}
+
+Type type_copy(const Type *type)
+{
+    Type copy = *type;
+    copy.children = schema_copy(&type->children);
+    return copy;
+}
+
+void type_clear(Type *type)
+{
+    schema_clear(&type->children);
+    *type = (Type){0};
+}
+
+bool type_equal(const Type *one, const Type *other)
+{
+    if (one->kind != other->kind || one->precision != other->precision || one->scale != other->scale ||
+        one->shape != other->shape || one->children.count != other->children.count)
+        return false;
+    for (size_t i = 0; i < one->children.count; i++) {
+        const Field *a = &one->children.fields[i], *b = &other->children.fields[i];
+        if ((one->shape == SHAPE_STRUCT && strcmp(a->name, b->name) != 0) || !type_equal(&a->type, &b->type))
+            return false;
+    }
+    return true;
+}
+
+void schema_digest(const Schema *schema, Buffer *fields)
+{
+    digest_add_number(fields, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        digest_add_text(fields, schema->fields[i].name);
+        type_digest(&schema->fields[i].type, fields);
+    }
+}
+
+void type_digest(const Type *type, Buffer *fields)
+{
+    const uint8_t parts[] = {type->kind, type->precision, type->scale, type->shape};
+    buffer_append(fields, parts, sizeof parts);
+    if (type->shape != SHAPE_ANY)
+        schema_digest(&type->children, fields);
+}
+
+const char *type_kind_name(TypeKind kind)
+{
+    return kind_names[kind];
+}
+
+char *type_name(const Type *type)
+{
+    if (type->kind == TYPE_DECIMAL)
+        return g_strdup_printf("decimal(%u,%u)", type->precision, type->scale);
+    return g_strdup(kind_names[type->kind]);
+}
+
+static bool parse_decimal(const char *name, Type *type)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^decimal *\\( *(\\d{1,2}) *(?:, *(\\d{1,2}) *)?\\)$", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_utf8_validate(name, -1, NULL) || !g_regex_match(pattern, name, 0, &match))
+        return false;
+    g_autofree char *precision = g_match_info_fetch(match, 1);
+    g_autofree char *scale = g_match_info_fetch(match, 2);
+    *type = (Type){.kind = TYPE_DECIMAL,
+                   .precision = (uint8_t)g_ascii_strtoull(precision, NULL, 10),
+                   .scale = scale ? (uint8_t)g_ascii_strtoull(scale, NULL, 10) : 0};
+    return type->precision >= MAX(1, type->scale) && type->precision <= LIMIT_DECIMAL_DIGITS;
+}
+
+bool type_parse(const char *name, Type *type, GError **error)
+{
+    for (TypeKind kind = TYPE_BOOLEAN; kind < TYPE_KIND_COUNT; kind++)
+        if (kind != TYPE_DECIMAL && g_ascii_strcasecmp(name, kind_names[kind]) == 0) {
+            *type = (Type){.kind = kind};
+            return true;
+        }
+    return parse_decimal(name, type) || fail(error, ERROR_USAGE,
+                                             "unknown type '%s' (use boolean, int64, decimal(P,S) with up to "
+                                             "38 digits, float, double, date, "
+                                             "time, timestamp, timestamptz, binary, json or string)",
+                                             name);
+}

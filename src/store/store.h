@@ -1,0 +1,110 @@
+/* A place that holds objects: a local directory, or a prefix in a bucket. Safe to use from many threads.
+ *
+ * Keys are relative to the source and never start with its prefix; a directory is a key that ends in "/",
+ * or "" for the source itself. Calls block, retry what is worth retrying, and poll their Cancel. */
+#pragma once
+
+#include "base/cancel.h"
+
+#include <stdint.h>
+
+typedef struct Store Store;
+
+typedef struct {
+    const char *endpoint, *region, *profile; /* NULL: as the AWS CLI would find them */
+    const char *ca_file;
+    const char
+        *addressing; /* "auto" (or NULL), "path", "virtual", or "domain" for a bucket's own host name */
+    bool anonymous;
+    bool requester_pays;
+    bool shared; /* other users can read what we serve, so local links may not lead out of the source */
+    bool create; /* a local directory that doesn't exist is made */
+} StoreOptions;
+
+/* One version of one object. */
+typedef struct {
+    char *key;
+    char *etag; /* NULL when only table metadata has named the object; then just the size is checked */
+    uint64_t size;
+    int64_t mtime; /* seconds since the epoch */
+    bool absolute; /* the key starts at the bucket's root, not at the source */
+} Object;
+
+Object object_copy(const Object *object);
+void object_clear(Object *object);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Object, object_clear)
+
+typedef enum { PROVIDER_LOCAL, PROVIDER_S3, PROVIDER_OSS, PROVIDER_OBS } Provider;
+
+/* Where the store is. Nothing in it is secret. */
+typedef struct {
+    Provider provider;
+    const char *url;      /* "s3://bucket/prefix" or an absolute path, without a final slash */
+    const char *name;     /* its last component */
+    const char *bucket;   /* NULL if local */
+    const char *prefix;   /* "" or ending in "/" */
+    const char *endpoint; /* "https://host[:port]"; NULL if local, or AWS's own */
+    const char *region;
+    bool path_style;
+    /* Differs between sources, endpoints and sets of credentials, and survives a renewal of the same
+     * credentials. It keeps cached data apart, and is fit to be a file name. */
+    const char *identity;
+    unsigned concurrency; /* how many requests are worth having under way */
+} StoreInfo;
+
+typedef struct {
+    uint64_t requests, listings, reads, writes, retries, bytes_read, bytes_written;
+} StoreCounters;
+
+/* Finds credentials and makes one probe, so a wrong key, bucket or endpoint fails here with the reason. */
+Store *store_open(const char *source, const StoreOptions *options, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+const StoreInfo *store_info(const Store *store);
+StoreCounters store_counters(const Store *store);
+
+/* The object's full URL or path, for messages and generated files. */
+char *store_url(const Store *store, const Object *object);
+
+typedef struct {
+    GArray *objects;        /* Object, in byte order of keys; directory markers are among them */
+    GPtrArray *directories; /* keys ending in "/", in byte order; empty if the listing is recursive */
+    bool complete;          /* false if it stopped at a limit */
+} Listing;
+
+void listing_clear(Listing *listing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
+
+typedef struct {
+    bool recursive;
+    /* Stop once past this many entries, or this many bytes of objects; 0 is no limit. What is returned is a
+     * prefix of the whole listing, and may exceed the limit by a page. */
+    size_t max_entries;
+    uint64_t max_bytes;
+} ListOptions;
+
+/* A directory that doesn't exist is empty. A long recursive listing fans out over subdirectories. */
+bool store_list(Store *store, const char *directory, const ListOptions *options, Listing *listing,
+                const Cancel *cancel, GError **error);
+
+/* Fills in all but `key` and `absolute`, which name the object. Fails with ERROR_NOT_FOUND if there is none.
+ */
+bool store_stat(Store *store, Object *object, const Cancel *cancel, GError **error);
+
+/* Sets `key` and `absolute` from a URL or absolute path found in table metadata, without any request.
+ * Fails for one that leads outside the source's bucket or, for a local source, its directory. */
+bool store_locate(const Store *store, const char *url, Object *object, GError **error);
+
+/* An object being written. It appears whole at upload_finish, or not at all. */
+typedef struct Upload Upload;
+
+/* With `exclusive`, finishing fails with ERROR_EXISTS rather than replace an object. */
+Upload *store_upload(Store *store, const char *key, bool exclusive, const Cancel *cancel, GError **error);
+bool upload_write(Upload *upload, const void *data, size_t length, GError **error);
+bool upload_finish(Upload *upload, GError **error);
+void upload_free(Upload *upload); /* aborts it unless it was finished */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
+
+/* An object that is already gone is no error. */
+bool store_delete(Store *store, const char *key, const Cancel *cancel, GError **error);

@@ -1,0 +1,3 @@
+src_liblakemount_a_SOURCES += src/stream/content.h
+src_liblakemount_a_SOURCES += src/stream/view.h
+src_liblakemount_a_SOURCES += src/stream/writer.h

@@ -1,0 +1,62 @@
+/* A table or partition as users see it: its objects at one moment, and the columns that they come to.
+ * Immutable and shared between threads. All generated files are made from one. */
+#pragma once
+
+#include "catalog/catalog.h"
+
+/* How much has been looked at. Each includes those before it. */
+typedef enum {
+    VIEW_SCHEMA,  /* the table within --scan-limit, or a sample; footers alone where they declare the types */
+    VIEW_LISTED,  /* and all the scope's objects are listed */
+    VIEW_CHECKED, /* and every row of them has been read and fits */
+} ViewDepth;
+
+typedef struct {
+    GPtrArray *source_names;   /* its spellings in the objects */
+    const char *partition_key; /* set if its values come from that PartitionLevel key, and not from objects */
+    /* About the values that have been read, which are all of the scope's in a checked view: */
+    uint32_t longest; /* bytes of the longest */
+    uint8_t fraction; /* most digits in a fraction of a second */
+    bool has_null;
+    bool non_finite; /* NaN or an infinity */
+    bool odd_years;  /* a date outside 0001 to 9999 */
+    bool respelled;  /* objects spell some value otherwise than data.csv does: TRUE, NA, 31/01/2024, 1,234 */
+} ViewColumn;
+
+typedef struct {
+    const TableObject *entry;
+    bool known;   /* its head or footer, at least, has been read; what follows is unset if not */
+    bool checked; /* all its rows have */
+    ObjectLayout layout;
+    int64_t rows; /* -1 if not known */
+    /* Its own columns, in its order: as it spells and declares them, and the view's column that each one
+     * feeds, or -1. */
+    const Schema *fields;
+    const int *targets;
+} ViewObject;
+
+typedef struct {
+    Scope scope;
+    Snapshot *snapshot;
+    ViewDepth depth;
+    Format format; /* FORMAT_AUTO if there is no object */
+    /* Data columns, then partition columns. A time's scale is the most digits that it can have. */
+    Schema schema;
+    ViewColumn *columns;       /* one for each field */
+    GPtrArray *partition_keys; /* names of the columns that the table is partitioned by */
+    /* The scope's objects that aren't skipped, in order. Below VIEW_LISTED, perhaps only the first ones. */
+    ViewObject *objects;
+    size_t object_count;
+    bool exact;       /* the schema rests on all of the table, not on a sample */
+    int64_t rows;     /* in the scope; -1 if not known */
+    GPtrArray *notes; /* sentences for report.txt */
+    Digest digest;    /* of the objects, settings and schema: equal digests mean equal rows */
+} View;
+
+View *view_ref(View *view);
+void view_unref(View *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_unref)
+
+/* The value that a partition column has in a partition, as canonical text; NULL for NULL. Also for a data
+ * column that stands in for a partition key because the two always agree. */
+char *view_partition_value(const View *view, size_t column, const Partition *partition);

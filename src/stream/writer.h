@@ -1,0 +1,33 @@
+/* Turning batches into the bytes of one output format.
+ *
+ * A file is a header, any number of segments, and a footer. Each segment is made by its own Writer, on its
+ * own thread, without knowing where it will lie. Batches have exactly the schema's columns, all in canonical
+ * text. The same batches must always give the same bytes. */
+#pragma once
+
+#include "model/batch.h"
+#include "model/type.h"
+
+typedef struct Writer Writer;
+
+typedef struct {
+    uint64_t offset, length; /* in the file */
+    GBytes *index;           /* what its writer's finish left for the footer; NULL if nothing */
+} WrittenSegment;
+
+typedef struct {
+    const char *file_name;
+    /* Kinds with equal numbers here, other than 0, are written alike, so a segment survives a change from one
+     * to the other. */
+    uint8_t styles[TYPE_KIND_COUNT];
+    bool names_in_rows;                                /* whether segments depend on the columns' names */
+    void (*header)(const Schema *schema, Buffer *out); /* optional */
+    Writer *(*open)(const Schema *schema);             /* borrows the schema */
+    bool (*write)(Writer *writer, const Batch *batch, Buffer *out, GError **error); /* appends */
+    void (*finish)(Writer *writer, Buffer *out, Buffer *index);                     /* optional */
+    void (*close)(Writer *writer);
+    /* Optional. */
+    void (*footer)(const Schema *schema, const WrittenSegment *segments, size_t count, Buffer *out);
+} WriterClass;
+
+extern const WriterClass csv_writer, jsonl_writer, tsv_writer, parquet_writer;

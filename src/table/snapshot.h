@@ -1,0 +1,74 @@
+/* A table, or one partition of it, at one moment: its objects, their partition values, and how to read them.
+ * Immutable once sealed, and then shared between threads. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/refcount.h"
+#include "format/reader.h"
+#include "table/partition.h"
+
+typedef struct {
+    Object object;
+    const Partition *partition;
+    const char *skipped; /* static text: why it isn't read. NULL if it is */
+    int64_t rows;        /* live rows, if table metadata tells; else -1 */
+    Digest version; /* of all that decides its rows: key, size and ETag, and any deletes and projection */
+    void *detail;   /* the table format's own */
+} TableObject;
+
+typedef struct Snapshot Snapshot;
+
+typedef struct {
+    /* Optional. Opens an object's reader with deletes applied and the table's schema. It borrows the input.
+     */
+    Reader *(*open)(const Snapshot *snapshot, const TableObject *object, Input *input,
+                    const ReaderRequest *request, GError **error);
+    GDestroyNotify free_detail;        /* optional: the snapshot's */
+    GDestroyNotify free_object_detail; /* optional */
+} SnapshotClass;
+
+struct Snapshot {
+    RefCount references;
+    const SnapshotClass *class; /* NULL for a directory of plain objects */
+    Store *store;
+    char *directory;       /* the table's, in the store */
+    Format format;         /* FORMAT_ICEBERG or FORMAT_DELTA; otherwise FORMAT_AUTO, and the objects tell */
+    GArray *objects;       /* TableObject, in reading order */
+    GPtrArray *partitions; /* owns the objects' Partitions */
+    bool complete;         /* false if the listing stopped at a limit */
+    /* Declared columns: a table format's schema, or _schema.json's. Empty if there are none.
+     * A table format's readers yield exactly these, partition values included, so its levels add no columns.
+     */
+    Schema declared;
+    /* Partition keys with a known type, such as partition_time. For a table format: the columns that it is
+     * partitioned by as they are. */
+    Schema partition_keys;
+    char *metadata;   /* a table format's metadata file or version, for reports and DDL; else NULL */
+    GPtrArray *notes; /* sentences for report.txt */
+    int64_t mtime;    /* of the newest object or commit */
+    Digest digest;    /* of all the above */
+    void *detail;
+};
+
+Snapshot *snapshot_new(Store *store, const char *directory, const SnapshotClass *class);
+
+/* Takes over the object. Sets `version` from its key, size and ETag, and `rows` to -1. The result is valid
+ * until the next one is added. */
+TableObject *snapshot_add(Snapshot *snapshot, Object object, const Partition *partition);
+
+/* Works out `digest`, and raises `mtime` to the newest object's. */
+void snapshot_seal(Snapshot *snapshot);
+
+Snapshot *snapshot_ref(Snapshot *snapshot);
+void snapshot_unref(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+
+static inline const TableObject *snapshot_object(const Snapshot *snapshot, size_t index)
+{
+    return &g_array_index(snapshot->objects, TableObject, index);
+}
+
+static inline bool snapshot_has_log(const Snapshot *snapshot)
+{
+    return snapshot->format != FORMAT_AUTO;
+}

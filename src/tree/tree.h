@@ -1,0 +1,89 @@
+/* The virtual tree: from a path to a directory's entries or a file's bytes. Knows nothing of FUSE.
+ * Safe to use from many threads.
+ *
+ * Paths have no leading or trailing slash; the root is "". One that doesn't exist is ERROR_NOT_FOUND. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "stream/content.h"
+
+typedef struct {
+    CatalogOptions catalog;
+    const char *cache_directory;
+    uint64_t cache_size; /* 0: half the free disk, up to 50 GiB */
+    uint64_t memory;
+    uint64_t scan_limit;
+    uint64_t stream_limit;  /* 0: the cache size. UINT64_MAX for none */
+    const char *mountpoint; /* absolute; NULL when nothing is mounted */
+    char *const *arguments; /* see SqlRequest */
+} TreeOptions;
+
+typedef struct Tree Tree;
+
+/* Borrows all its arguments. Starts no thread and makes no request. */
+Tree *tree_new(Store *store, const Settings *settings, const TreeOptions *options, GError **error);
+void tree_free(Tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
+
+typedef struct {
+    char *name;
+    bool directory;
+    bool executable;
+    bool streamable; /* tree_open_cursor works on it */
+    /* Its content can differ from one tree_open to the next even within the TTL: reports, status, load
+     * scripts. */
+    bool changeable;
+    uint64_t size; /* of a file: its last known size, or a guess; never 0 */
+    int64_t mtime; /* likewise */
+} TreeEntry;
+
+void tree_entry_clear(TreeEntry *entry);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TreeEntry, tree_entry_clear)
+
+/* These two may wait for listings, but never for a file to be generated. The array is of TreeEntry. */
+bool tree_lookup(Tree *tree, const char *path, TreeEntry *entry, const Cancel *cancel, GError **error);
+GArray *tree_list(Tree *tree, const char *path, const Cancel *cancel, GError **error);
+
+/* Generates a file, or finds that it is at hand: that is quick while listings are trusted. Callers for one
+ * file share the work, which goes on until the last of them cancels. A failure is also logged, and shown in
+ * report.txt. `mtime` may be NULL. */
+Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *cancel, GError **error);
+
+/* A stream from its start, rendered as it is read under the schema known so far. It fails at a row that
+ * doesn't fit. For one thread at a time. */
+typedef struct Cursor Cursor;
+
+Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GError **error);
+
+/* Up to `capacity` bytes; a `length` of 0 is the end. */
+bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, const Cancel *cancel,
+                 GError **error);
+void cursor_close(Cursor *cursor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_close)
+
+/* Stops trusting the listings at and below a path. */
+bool tree_refresh(Tree *tree, const char *path, const Cancel *cancel, GError **error);
+
+/* What a scan found of one table. */
+typedef struct {
+    char *path; /* "schema/table" */
+    const char *format;
+    uint64_t objects, partitions;
+    int64_t rows;       /* -1 if it failed */
+    GPtrArray *added;   /* column names */
+    GPtrArray *widened; /* "name: int64 -> string" */
+    uint64_t rejected;  /* tolerated bad rows */
+    char *problem;      /* NULL unless it failed */
+} ScanResult;
+
+/* Lists again and reads every row of the tables at or below a path, so that their schemas are exact.
+ * The array is of ScanResult. A table that fails doesn't fail the call. */
+GArray *tree_scan(Tree *tree, const char *path, const Cancel *cancel, GError **error);
+
+/* The reading under way, over all tables, in stored bytes. For another thread to poll. */
+typedef struct {
+    uint64_t done, total;
+    char *path; /* of the oldest job; NULL if there is none. The caller frees it */
+} TreeProgress;
+
+TreeProgress tree_progress(Tree *tree);

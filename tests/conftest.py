@@ -1,0 +1,29 @@
+"""Fixtures that every test folder shares."""
+
+import os
+
+import pytest
+from support.lakes import LocalLake, S3Lake
+from support.servers import run_minio
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture
+def lake(tmp_path):
+    made = LocalLake(tmp_path)
+    yield made
+    made.unmount()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with run_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3_lake(tmp_path, minio):
+    made = S3Lake(tmp_path, minio)
+    yield made
+    made.unmount()

@@ -1,0 +1,4 @@
+check_PROGRAMS += $(unit_tests) tests/tools/read-object
+TESTS = $(unit_tests)
+tests_tools_read_object_SOURCES = tests/tools/read_object.c
+

@@ -1,0 +1,1 @@
+"""Lakes, servers and mounts for the tests."""

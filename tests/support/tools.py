@@ -1,0 +1,52 @@
+"""Finding the programs that tests run."""
+
+import importlib
+import os
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LAKEMOUNT_BUILD", ROOT)).resolve()
+BINARY = BUILD / "src/lakemount"
+# One conda environment in each of its folders.
+TOOLS = Path(os.environ.get("LAKEMOUNT_TOOLS", Path.home() / ".cache/lakemount-tests"))
+
+
+def missing(what):
+    """Skip with a notice; in CI, nothing may be skipped."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is not installed", pytrace=False)
+    pytest.skip(f"{what} is not installed", allow_module_level=True)
+
+
+def program(name, environment=None):
+    """The path of a program: from one of the conda environments, or else from the system."""
+    if environment:
+        return shutil.which(name, path=TOOLS / environment / "bin") or missing(f"{name} ({environment})")
+    folders = [TOOLS / "servers/bin", TOOLS / "python/bin", *os.get_exec_path(), "/usr/sbin"]
+    folders += sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    return shutil.which(name, path=os.pathsep.join(map(str, folders))) or missing(name)
+
+
+def module(name):
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        return missing(f"the Python module {name}")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
