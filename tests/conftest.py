@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from support.databases import run_mariadb, run_postgresql
 from support.lakes import LocalLake, S3Lake
 from support.servers import run_minio
 
@@ -27,3 +28,15 @@ def s3_lake(tmp_path, minio):
     made = S3Lake(tmp_path, minio)
     yield made
     made.unmount()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with run_postgresql() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with run_mariadb() as server:
+        yield server

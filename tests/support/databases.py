@@ -1,0 +1,130 @@
+"""Real database servers on loopback, each in a folder of its own."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support.tools import free_port, program, wait_until
+
+USER, PASSWORD = "tests", "tests-password"
+
+
+class Server:
+    """`USER` may do anything. `client` and `environment` make a command that is logged in."""
+
+    scheme = ""
+    user, password = USER, PASSWORD
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"{self.scheme}://{USER}@127.0.0.1:{self.port}"
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "MYSQL_"))}
+
+    def client(self, database=None):
+        raise NotImplementedError
+
+    def run(self, text, database=None):
+        text = text.encode() if isinstance(text, str) else text
+        return subprocess.run(self.client(database), input=text, env=self.environment, capture_output=True, timeout=120)
+
+    def sql(self, text, database=None):
+        """Run statements that must succeed. Returns the rows as lines of tab-separated text."""
+        done = self.run(text, database)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
+        return done.stdout.decode()
+
+    def new_database(self):
+        name = f"d{os.urandom(6).hex()}"
+        self.sql(f"CREATE DATABASE {name}")
+        return name
+
+    def wait(self, process):
+        def ready():
+            assert process.poll() is None, f"the {self.scheme} server stopped"
+            return self.run("SELECT 1").returncode == 0
+
+        wait_until(ready, f"the {self.scheme} server")
+
+
+class PostgreSQL(Server):
+    scheme = "postgresql"
+
+    def __init__(self):
+        super().__init__()
+        self.environment |= {"PGPASSWORD": PASSWORD}
+
+    def client(self, database=None):
+        login = ["-h", "127.0.0.1", "-p", str(self.port), "-U", USER, "-d", database or "postgres"]
+        return [program("psql"), "-XqAt", "-F", "\t", "-v", "ON_ERROR_STOP=1", *login]
+
+
+class MariaDB(Server):
+    scheme = "mysql"
+
+    def __init__(self):
+        super().__init__()
+        self.environment |= {"MYSQL_PWD": PASSWORD}
+
+    def client(self, database=None):
+        login = ["-h", "127.0.0.1", "-P", str(self.port), "-u", USER, *([database] if database else [])]
+        return [program("mariadb"), "--no-defaults", "--local-infile", "-N", "--default-character-set=utf8mb4", *login]
+
+
+@contextlib.contextmanager
+def server_folder():
+    """A folder, and the options of subprocess that run a program as its owner. Neither server runs as root."""
+    with tempfile.TemporaryDirectory(prefix="lakemount-database-") as folder:
+        options = {"cwd": folder, "stdout": subprocess.DEVNULL}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            shutil.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        yield Path(folder), options
+
+
+@contextlib.contextmanager
+def serving(server, command, options, stop):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            server.wait(process)
+            yield server
+        finally:
+            process.send_signal(stop)
+
+
+@contextlib.contextmanager
+def run_postgresql():
+    server = PostgreSQL()
+    with server_folder() as (folder, options):
+        (folder / "password").write_text(PASSWORD)
+        (folder / "password").chmod(0o644)
+        setup = ["-D", "data", "-U", USER, "--pwfile=password", "--auth=md5", "-E", "UTF8", "--locale=C", "--no-sync"]
+        subprocess.run([program("initdb"), *setup], check=True, **options)
+        # A zone far from UTC, so that code which depends on the session's shows it.
+        settings = ["--fsync=off", "--timezone=Asia/Kathmandu", "--unix_socket_directories="]
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), *settings]
+        with serving(server, command, options, signal.SIGQUIT):
+            yield server
+
+
+@contextlib.contextmanager
+def run_mariadb():
+    """Any number can run at once."""
+    server = MariaDB()
+    with server_folder() as (folder, options):
+        common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
+        common += ["--innodb-flush-log-at-trx-commit=0", "--debug-no-sync", "--skip-name-resolve"]
+        subprocess.run([program("mariadb-install-db"), *common, "--skip-test-db"], check=True, **options)
+        (folder / "init.sql").write_text(
+            f"CREATE USER {USER} IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n"
+        )
+        (folder / "init.sql").chmod(0o644)
+        settings = [f"--socket={folder}/socket", f"--init-file={folder}/init.sql", "--default-time-zone=+05:45"]
+        command = [program("mariadbd"), *common, "--bind-address=127.0.0.1", f"--port={server.port}", *settings]
+        with serving(server, command, options, signal.SIGKILL):
+            yield server
