@@ -2,3 +2,6 @@ check_PROGRAMS += $(unit_tests) tests/tools/read-object
 TESTS = $(unit_tests)
 tests_tools_read_object_SOURCES = tests/tools/read_object.c
 
+EXTRA_DIST += tests/fuzz/run
+EXTRA_DIST += tests/fuzz/harness.c
+EXTRA_DIST += tests/fuzz/harness.h
