@@ -1,0 +1,75 @@
+/* Stored values as canonical cells, for Parquet, ORC and Avro. New text goes into the arena. */
+#pragma once
+
+#include "base/calendar.h"
+#include "base/number.h"
+#include "model/batch.h"
+#include "model/type.h"
+
+/* The most digits that a declared decimal may have. Past LIMIT_DECIMAL_DIGITS it is read as a string. */
+#define DECIMAL_WIDEST 1000
+
+/* Closes text that was written at `start`, a result of arena_reserve, and that CSV needn't quote. */
+static inline Cell cell_commit(Arena *arena, const char *start, char *end)
+{
+    arena_commit(arena, end);
+    return cell_span(start, end, CELL_CSV_PLAIN);
+}
+
+static inline Cell cell_of_int(Arena *arena, int64_t value)
+{
+    char *out = arena_reserve(arena, NUMBER_TEXT_MAX);
+    return cell_commit(arena, out, number_format_int(out, value));
+}
+
+static inline Cell cell_of_float(Arena *arena, float value)
+{
+    char *out = arena_reserve(arena, NUMBER_TEXT_MAX);
+    return cell_commit(arena, out, number_format_float(out, value));
+}
+
+static inline Cell cell_of_double(Arena *arena, double value)
+{
+    char *out = arena_reserve(arena, NUMBER_TEXT_MAX);
+    return cell_commit(arena, out, number_format_double(out, value));
+}
+
+static inline Cell cell_of_date(Arena *arena, int32_t days)
+{
+    char *out = arena_reserve(arena, CALENDAR_TEXT_MAX);
+    return cell_commit(arena, out, calendar_format_date(out, days));
+}
+
+static inline Cell cell_of_timestamp(Arena *arena, Instant instant, bool utc)
+{
+    char *out = arena_reserve(arena, CALENDAR_TEXT_MAX);
+    return cell_commit(arena, out, calendar_format_timestamp(out, instant, utc));
+}
+
+/* `count` units since midnight. Fails if that is outside the day. */
+bool cell_of_time(Arena *arena, int64_t count, int64_t per_second, Cell *cell, GError **error);
+
+Cell cell_of_binary(Arena *arena, const void *data, size_t length);
+Cell cell_of_uuid(Arena *arena, const uint8_t bytes[16]);
+
+/* An ISO 8601 duration, such as P14M3DT0.5S, from three little-endian counts: months, days, milliseconds. */
+Cell cell_of_interval(Arena *arena, const uint8_t bytes[12]);
+
+/* The type that holds a declared decimal. Fails if precision and scale make no sense. */
+bool cell_decimal_type(int64_t precision, int64_t scale, Type *type, GError **error);
+
+/* A big-endian two's complement number, of a precision and scale that cell_decimal_type has accepted.
+ * Fails if it has more digits than that. */
+bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, unsigned precision,
+                           unsigned scale, Cell *cell, GError **error);
+
+/* The same for a number of at most LIMIT_DECIMAL_DIGITS. */
+bool cell_of_decimal(Arena *arena, Int128 unscaled, unsigned precision, unsigned scale, Cell *cell,
+                     GError **error);
+
+/* Borrows text that has BUFFER_SLACK readable bytes after it. Fails unless it is UTF-8. */
+bool cell_of_text(const void *data, size_t length, Cell *cell, GError **error);
+
+/* The same for cells whose data and length are set, and that lie in order in one buffer; sets their flags.
+ * One pass settles them all if they, and any bytes between them, are ASCII that CSV needn't quote. */
+bool cells_check_text(Cell *cells, size_t count, GError **error);
