@@ -5,3 +5,4 @@ tests_tools_read_object_SOURCES = tests/tools/read_object.c
 EXTRA_DIST += tests/fuzz/run
 EXTRA_DIST += tests/fuzz/harness.c
 EXTRA_DIST += tests/fuzz/harness.h
+unit_tests += tests/unit/json_test

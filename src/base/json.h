@@ -2,10 +2,7 @@
  * Rows don't come through here. Every accessor takes NULL, so that look-ups chain. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
-
-typedef enum { JSON_NULL, JSON_FALSE, JSON_TRUE, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT } JsonKind;
+#include "base/json_scan.h"
 
 typedef struct Json {
     JsonKind kind;
@@ -17,7 +14,8 @@ typedef struct Json {
     size_t count;
 } Json;
 
-/* Exactly one value, with any white space around it. `text` needs no slack and no NUL. */
+/* Exactly one value, with any white space around it. `text` needs no slack and no NUL.
+ * Bare NaN and Infinity are numbers, since Python puts them into schemas. */
 Json *json_parse(const char *text, size_t length, GError **error);
 void json_free(Json *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_free)
@@ -26,5 +24,15 @@ const Json *json_get(const Json *object, const char *key); /* NULL if it is miss
 const char *json_string(const Json *value);                /* NULL unless it is a string */
 bool json_int(const Json *value, int64_t *number);         /* false unless it is an integer that fits */
 
+/* The number of items; 0 unless it is an array. */
+static inline size_t json_length(const Json *array)
+{
+    return array && array->kind == JSON_ARRAY ? array->count : 0;
+}
+
 /* Appends the value as compact text. */
 void json_append(Buffer *out, const Json *value);
+
+/* Appends the one value in `text` without white space, with strings escaped only as JSON requires and numbers
+ * as written. False, with `out` unchanged, unless it is strict JSON in UTF-8. */
+bool json_compact(const char *text, size_t length, Buffer *out);
