@@ -6,3 +6,5 @@ EXTRA_DIST += tests/fuzz/run
 EXTRA_DIST += tests/fuzz/harness.c
 EXTRA_DIST += tests/fuzz/harness.h
 unit_tests += tests/unit/json_test
+check_PROGRAMS += tests/tools/store-shell
+tests_tools_store_shell_SOURCES = tests/tools/store_shell.c

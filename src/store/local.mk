@@ -1,2 +1,10 @@
+src_liblakemount_a_SOURCES += src/store/backend.h
+src_liblakemount_a_SOURCES += src/store/input.c
 src_liblakemount_a_SOURCES += src/store/input.h
+src_liblakemount_a_SOURCES += src/store/local.c
+src_liblakemount_a_SOURCES += src/store/local.h
+src_liblakemount_a_SOURCES += src/store/local_list.c
+src_liblakemount_a_SOURCES += src/store/local_path.c
+src_liblakemount_a_SOURCES += src/store/local_write.c
+src_liblakemount_a_SOURCES += src/store/store.c
 src_liblakemount_a_SOURCES += src/store/store.h

@@ -13,8 +13,11 @@ typedef struct Store Store;
 typedef struct {
     const char *endpoint, *region, *profile; /* NULL: as the AWS CLI would find them */
     const char *ca_file;
-    const char
-        *addressing; /* "auto" (or NULL), "path", "virtual", or "domain" for a bucket's own host name */
+    /* "auto" (or NULL), "path", "virtual", or "domain" for a bucket's own host name */
+    const char *addressing;
+    /* Our own folders, ended by NULL: the mount point, the cache and the state. A local store never looks
+     * into them, even through a link. They need not exist yet. Open the store before mounting. */
+    const char *const *own_folders;
     bool anonymous;
     bool requester_pays;
     bool shared; /* other users can read what we serve, so local links may not lead out of the source */
@@ -84,7 +87,8 @@ typedef struct {
     uint64_t max_bytes;
 } ListOptions;
 
-/* A directory that doesn't exist is empty. A long recursive listing fans out over subdirectories. */
+/* A directory that doesn't exist is empty. A long recursive listing fans out over subdirectories.
+ * A local link that can't be followed is listed as an object whose reads fail with the reason. */
 bool store_list(Store *store, const char *directory, const ListOptions *options, Listing *listing,
                 const Cancel *cancel, GError **error);
 

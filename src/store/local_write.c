@@ -1,0 +1,142 @@
+/* Writing and deleting local files. A file is written under a hidden name, synced, and then renamed.
+ * As in a bucket, a directory exists only while it holds something. */
+#include "store/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A delete may remove a directory between our making it and using it. */
+#define MAX_ATTEMPTS 8
+
+typedef struct {
+    Upload base;
+    LocalStore *store;
+    char *path, *temporary;
+    int descriptor;
+    bool exclusive;
+    const Cancel *cancel;
+} LocalUpload;
+
+static char *path_of_key(const LocalStore *store, const char *key, GError **error)
+{
+    g_autofree char *framed = g_strconcat("/", key, "/", NULL);
+    if (!strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../"))
+        return g_strconcat(store->real, key, NULL);
+    error_set(error, ERROR_USAGE, "a local file's path can't hold an empty name, \".\" or \"..\"");
+    return NULL;
+}
+
+static bool write_bytes(Upload *base, const char *data, size_t length, GError **error)
+{
+    LocalUpload *upload = (LocalUpload *)base;
+    upload->store->base.counters.bytes_written += length;
+    while (length) {
+        ssize_t written = write(upload->descriptor, data, length);
+        if (written < 0 && errno != EINTR)
+            return fail_errno(error, "can't write it");
+        data += MAX(written, 0);
+        length -= (size_t)MAX(written, 0);
+    }
+    return cancel_check(upload->cancel, error);
+}
+
+static bool move_into_place(const LocalUpload *upload)
+{
+    if (!upload->exclusive)
+        return rename(upload->temporary, upload->path) == 0;
+    /* NFS has no such rename; other filesystems have no hard links. */
+    return renameat2(AT_FDCWD, upload->temporary, AT_FDCWD, upload->path, RENAME_NOREPLACE) == 0 ||
+           (errno == EINVAL && link(upload->temporary, upload->path) == 0 && unlink(upload->temporary) == 0);
+}
+
+/* From the file's directory up to the one that was there before. */
+static bool sync_directories(const LocalUpload *upload, GError **error)
+{
+    g_autofree char *path = g_strdup(upload->path);
+    const char *oldest = path + (strrchr(upload->temporary, '/') - upload->temporary);
+    for (char *slash; (slash = strrchr(path, '/')) && slash >= oldest; *slash = '\0') {
+        slash[1] = '\0';
+        int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (directory < 0)
+            continue;
+        bool synced = fsync(directory) == 0 || errno == EINVAL || fail_errno(error, "can't sync %s", path);
+        close(directory);
+        if (!synced)
+            return false;
+    }
+    return true;
+}
+
+static bool finish(Upload *base, GError **error)
+{
+    LocalUpload *upload = (LocalUpload *)base;
+    if (!cancel_check(upload->cancel, error))
+        return false;
+    if (fsync(upload->descriptor) != 0)
+        return fail_errno(error, "can't write it");
+    g_autofree char *directory = g_path_get_dirname(upload->path);
+    for (unsigned attempt = 1; g_mkdir_with_parents(directory, 0777) != 0 || !move_into_place(upload);
+         attempt++)
+        if (errno != ENOENT || attempt == MAX_ATTEMPTS)
+            return fail_errno(error, "can't create it");
+    upload->store->base.counters.requests++;
+    upload->store->base.counters.writes++;
+    return sync_directories(upload, error);
+}
+
+static void clear(Upload *base)
+{
+    LocalUpload *upload = (LocalUpload *)base;
+    close(upload->descriptor);
+    unlink(upload->temporary);
+    g_free(upload->temporary);
+    g_free(upload->path);
+}
+
+Upload *local_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error)
+{
+    LocalStore *store = (LocalStore *)base;
+    g_autofree char *path = path_of_key(store, key, error);
+    if (!path)
+        return NULL;
+    /* In the deepest directory that exists, so that an abandoned upload leaves no empty partition. */
+    for (const char *end = path + strlen(path);;) {
+        end = memrchr(path, '/', (size_t)(end - path));
+        g_autofree char *temporary = g_strdup_printf("%.*s/.XXXXXX.inprogress", (int)(end - path), path);
+        int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+        if (descriptor >= 0) {
+            LocalUpload *upload = g_new(LocalUpload, 1);
+            *upload = (LocalUpload){{.write = write_bytes, .finish = finish, .clear = clear},
+                                    store,
+                                    g_steal_pointer(&path),
+                                    g_steal_pointer(&temporary),
+                                    descriptor,
+                                    exclusive,
+                                    cancel};
+            return &upload->base;
+        }
+        if (errno != ENOENT || end < path + strlen(store->real)) {
+            error_set_errno(error, "can't create it");
+            return NULL;
+        }
+    }
+}
+
+bool local_remove(Store *base, const char *key, const Cancel *cancel, GError **error)
+{
+    const LocalStore *store = (LocalStore *)base;
+    g_autofree char *path = cancel_check(cancel, error) ? path_of_key(store, key, error) : NULL;
+    if (!path)
+        return false;
+    base->counters.requests++;
+    if (unlink(path) != 0 && errno != ENOENT && errno != ENOTDIR)
+        return fail_errno(error, "can't delete it");
+    for (char *slash; (slash = strrchr(path + strlen(store->real), '/'));) {
+        *slash = '\0';
+        if (rmdir(path) != 0)
+            break;
+    }
+    return true;
+}
