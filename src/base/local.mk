@@ -24,3 +24,6 @@ src_liblakemount_a_SOURCES += src/base/parallel.h
 src_liblakemount_a_SOURCES += src/base/refcount.h
 src_liblakemount_a_SOURCES += src/base/text.c
 src_liblakemount_a_SOURCES += src/base/text.h
+src_liblakemount_a_SOURCES += src/base/simd.h
+src_liblakemount_a_SOURCES += src/base/utf8.c
+src_liblakemount_a_SOURCES += src/base/utf8.h

@@ -14,11 +14,12 @@ typedef struct {
     uint64_t offset;         /* of data[0]: in the object if `seekable`, else in the text */
     bool at_end;             /* nothing follows the window */
     bool seekable;           /* the text is the stored bytes */
+    bool bom;                /* one was removed */
     const char *compression; /* "gzip", "zstd" and so on; NULL for none */
 } Source;
 
 /* Has a first window on return. `encoding` is an iconv name, or NULL for UTF-8. A window that would have to
- * grow past `max_window` is ERROR_LIMIT. Borrows the input. */
+ * grow past `max_window` is ERROR_LIMIT. Borrows the input and the name. */
 Source *source_open(Input *input, const char *encoding, size_t max_window, GError **error);
 void source_close(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
