@@ -59,6 +59,9 @@ typedef struct {
      * belongs to the slice in which it starts. A reader that isn't `splittable` ignores `end`, and is never
      * given a `start`. */
     uint64_t start, end;
+    /* Batch.first_row must count from the start of the object, as position deletes need. It always does in
+     * Parquet and ORC. A slice of Avro counts from its own start, so with this Avro isn't `splittable`. */
+    bool row_positions;
     size_t memory;     /* what to aim at for buffers, besides the input's */
     size_t max_record; /* at most LIMIT_RECORD */
     size_t max_block;  /* at most LIMIT_BLOCK */
@@ -121,10 +124,10 @@ struct Reader {
     ObjectLayout layout;
     int64_t rows; /* in the whole object if metadata tells, else -1 */
     bool splittable;
-    /* A text reader has to guess where a slice's first record starts. It reports that offset here and, at
-     * the end, where the record after its last one starts. If neighbours disagree, or a later slice fails,
-     * the caller reads the object in one piece; so lines are right only in a slice from 0. Other formats
-     * leave both 0. */
+    /* A text or Avro reader has to guess where a slice's first record starts. It reports that offset here
+     * and, at the end, where the record after its last one starts. If neighbours disagree, or a later slice
+     * fails, the caller reads the object in one piece; so lines are right only in a slice from 0. Other
+     * formats leave both 0. */
     uint64_t first_offset, next_offset;
     GPtrArray *notes; /* sentences for report.txt; may be NULL */
 };

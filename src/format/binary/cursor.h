@@ -25,6 +25,12 @@ static inline size_t cursor_left(const Cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+/* Whether what is left is exactly this text. */
+static inline bool cursor_is(const Cursor *cursor, const char *text)
+{
+    return cursor_left(cursor) == strlen(text) && memcmp(cursor->at, text, strlen(text)) == 0;
+}
+
 /* Lends the next `length` bytes. */
 static inline bool cursor_take(Cursor *cursor, uint64_t length, const uint8_t **data)
 {
