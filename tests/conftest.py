@@ -4,6 +4,7 @@ import os
 
 import pytest
 from support.databases import run_mariadb, run_postgresql
+from support.fake_s3 import FakeLake, FakeS3
 from support.lakes import LocalLake, S3Lake
 from support.servers import run_minio
 
@@ -40,3 +41,16 @@ def postgresql():
 def mariadb():
     with run_mariadb() as server:
         yield server
+
+
+@pytest.fixture
+def fake_s3():
+    with FakeS3() as server:
+        yield server
+
+
+@pytest.fixture
+def fake_lake(tmp_path, fake_s3):
+    made = FakeLake(tmp_path, fake_s3)
+    yield made
+    made.unmount()
