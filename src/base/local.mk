@@ -27,3 +27,5 @@ src_liblakemount_a_SOURCES += src/base/text.h
 src_liblakemount_a_SOURCES += src/base/simd.h
 src_liblakemount_a_SOURCES += src/base/utf8.c
 src_liblakemount_a_SOURCES += src/base/utf8.h
+src_liblakemount_a_SOURCES += src/base/cjson.h
+src_liblakemount_a_SOURCES += src/base/lanes.h

@@ -1,9 +1,8 @@
 /* The format of schema.json and _schema.json: a Frictionless Table Schema with extra keys. */
 #pragma once
 
+#include "base/cjson.h"
 #include "model/type.h"
-
-#include <cJSON.h>
 
 /* One entry of `fields`: name, type and dataType, and what is known of nested types and fractions. */
 cJSON *schema_json_field(const char *name, const Type *type);

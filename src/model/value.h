@@ -11,14 +11,72 @@ typedef struct {
     const char *date_format; /* strptime; tried before the built-in spellings */
     GTimeZone *zone;         /* of times that name none, when they meet some that do */
     bool comma_decimals;     /* the object's separator leaves room for decimal commas */
+    bool declared;           /* the type was asked for, so 007 and +7 are numbers, and 1 and yes are true */
 } Spelling;
+
+/* What a value is. The bits are stored with remembered columns, so they never change their meaning. */
+enum {
+    VALUE_NULL = 1 << 0,
+    VALUE_BLANK = 1 << 1,      /* empty, or a word such as NA: NULL among typed values, else text */
+    VALUE_JSON_BLANK = 1 << 2, /* the same in a JSON string: NULL among dates and times only */
+    VALUE_TEXT = 1 << 3,
+    VALUE_BOOLEAN = 1 << 4,
+    VALUE_NUMBER = 1 << 5,
+    VALUE_DATE = 1 << 6,
+    VALUE_TIME = 1 << 7,
+    VALUE_TIMESTAMP = 1 << 8,
+    VALUE_TIMESTAMPTZ = 1 << 9,
+    VALUE_BINARY = 1 << 10,
+    VALUE_NESTED = 1 << 11,
+    VALUE_FLOAT = 1 << 12,
+    VALUE_DOUBLE = 1 << 13,
+    VALUE_WEAK_DOUBLE = 1 << 14, /* inf or nan: words, unless there are numbers too */
+    /* The rest say more about one of the above. */
+    VALUE_RESPELLED = 1 << 15, /* its canonical text differs */
+    VALUE_DECIMAL = 1 << 16,   /* no int64, whatever its scale */
+    VALUE_INEXACT = 1 << 17,   /* a double would change it */
+    VALUE_NON_FINITE = 1 << 18,
+    VALUE_ODD_YEAR = 1 << 19,
+    VALUE_DAY_FIRST = 1 << 20,
+    VALUE_MONTH_FIRST = 1 << 21,
+    VALUE_EITHER_ORDER = 1 << 22,
+    VALUE_SHORT_YEAR = 1 << 23,   /* text such as 31/01/24 */
+    VALUE_FORMATTED = 1 << 24,    /* matches date-format */
+    VALUE_UNFORMATTED = 1 << 25,  /* doesn't, and is no date otherwise */
+    VALUE_SPACED = 1 << 26,       /* 555 123 456: a number only beside fractions */
+    VALUE_FOREIGN_MARK = 1 << 27, /* text, though a number with another decimal-mark */
+};
+
+/* Decimal marks, in an object whose separator leaves room for decimal commas... */
+#define VALUE_NEEDS_POINT ((uint64_t)1 << 28) /* 12.5 */
+#define VALUE_NEEDS_COMMA ((uint64_t)1 << 29) /* 12,5 or 1.234.567 */
+#define VALUE_HAS_COMMA ((uint64_t)1 << 30)
+#define VALUE_EITHER_POINT ((uint64_t)1 << 31) /* 1.234 */
+#define VALUE_EITHER_COMMA ((uint64_t)1 << 32) /* 1,234 */
+/* ...and in one that doesn't. */
+#define VALUE_PLAIN_POINT ((uint64_t)1 << 33) /* 12.5, 1.234 or 1,234,567 */
+#define VALUE_PLAIN_COMMA ((uint64_t)1 << 34) /* 1,234 */
+
+/* What some values have in common: enough to choose the narrowest type that holds them all. */
+typedef struct {
+    uint64_t seen;
+    uint32_t longest;           /* bytes */
+    uint8_t whole[2], scale[2]; /* most digits before and after the mark: if it is a point, and if a comma */
+    uint8_t fraction;           /* most digits in a fraction of a second */
+} ValueProfile;
+
+/* Adds one value as written. */
+void value_classify(const Cell *cell, const Spelling *spelling, ValueProfile *profile);
+
+/* Whether a double keeps the value of a canonical number. */
+bool value_fits_double(const char *text, size_t length);
 
 /* Whether the text is a number, boolean, date or time in any spelling that we know, or just digits.
  * Such a cell is no column name. */
 bool value_looks_typed(const char *text, size_t length);
 
 /* The canonical text of `cell`, a value of the declared kind `from`, in the wider or equivalent type `to`.
- * New text goes into `arena`. False if the value would change. */
+ * New text goes into `arena`. False if the value would change. A decimal of precision 0 has no bounds. */
 bool value_convert(const Cell *cell, TypeKind from, const Type *to, Arena *arena, Cell *out);
 
 /* The same for text as written, such as 2024-01-31T13:05:00Z, TRUE or 1,234.50. */

@@ -1,0 +1,154 @@
+/* Telling what one value is. */
+#include "model/value.h"
+
+#include "base/number.h"
+#include "model/spelled.h"
+
+bool value_fits_double(const char *text, size_t length)
+{
+    /* Fifteen digits always survive, short of the ends of the range, which take a three-digit exponent. */
+    const char *exponent = memchr(text, 'e', length) ?: memchr(text, 'E', length);
+    if (exponent ? exponent - text <= 15 && text + length - exponent <= 4 &&
+                       !(text + length - exponent == 4 && g_ascii_isdigit(exponent[1]))
+                 : length <= 15)
+        return true;
+    return spelled_number_survives(text, length, false);
+}
+
+static void add_digits(ValueProfile *profile, size_t reading, const SpelledNumber *number)
+{
+    int64_t integer;
+    if (number->exponent) {
+        profile->seen |= VALUE_DOUBLE;
+    } else {
+        profile->seen |= VALUE_NUMBER;
+        profile->whole[reading] = (uint8_t)MIN(255, MAX(profile->whole[reading], number->whole));
+        profile->scale[reading] = (uint8_t)MIN(255, MAX(profile->scale[reading], number->scale));
+        if (number->whole > 18 && !number_parse_int(number->text, number->length, &integer))
+            profile->seen |= VALUE_DECIMAL;
+    }
+    if (!(profile->seen & VALUE_INEXACT) && !value_fits_double(number->text, number->length))
+        profile->seen |= VALUE_INEXACT;
+    if (number->spaced)
+        profile->seen |= VALUE_SPACED;
+}
+
+/* What a number says about its column's decimal mark. */
+static uint64_t mark_evidence(const char *text, size_t length, bool by_point, bool by_comma,
+                              bool comma_decimals)
+{
+    bool comma = memchr(text, ',', length), point = memchr(text, '.', length);
+    if (!comma && !point)
+        return 0;
+    if (!comma_decimals)
+        return by_comma && comma ? VALUE_PLAIN_COMMA : VALUE_PLAIN_POINT;
+    uint64_t evidence = !by_comma   ? VALUE_NEEDS_POINT
+                        : !by_point ? VALUE_NEEDS_COMMA
+                        : comma     ? VALUE_EITHER_COMMA
+                                    : VALUE_EITHER_POINT;
+    return evidence | (comma ? VALUE_HAS_COMMA : 0);
+}
+
+static bool classify_number(const char *text, size_t length, const Spelling *spelling, bool json,
+                            ValueProfile *profile)
+{
+    SpelledNumber point, comma;
+    bool by_point = spelled_number(text, length, '.', json, &point);
+    bool by_comma = !json && spelled_number(text, length, ',', false, &comma);
+    if (!by_point && !by_comma)
+        return false;
+    bool open = !json && !spelling->decimal_mark && spelling->comma_decimals;
+    bool comma_only = !json && spelling->decimal_mark == MARK_COMMA;
+    if (!open && !(comma_only ? by_comma : by_point)) {
+        profile->seen |= VALUE_FOREIGN_MARK;
+        return false;
+    }
+    if (!spelling->decimal_mark)
+        profile->seen |= mark_evidence(text, length, by_point, by_comma, open);
+    const SpelledNumber *first = by_point && !comma_only ? &point : &comma;
+    add_digits(profile, 0, first);
+    add_digits(profile, 1, open && by_comma ? &comma : first);
+    if (first->length != length || memcmp(first->text, text, length) != 0)
+        profile->seen |= VALUE_RESPELLED;
+    return true;
+}
+
+static bool classify_non_finite(const char *text, size_t length, ValueProfile *profile)
+{
+    const char *canonical = spelled_non_finite(text, length);
+    if (!canonical)
+        return false;
+    bool exact = strlen(canonical) == length && memcmp(canonical, text, length) == 0;
+    profile->seen |= VALUE_NON_FINITE | (exact ? VALUE_DOUBLE : VALUE_WEAK_DOUBLE | VALUE_RESPELLED);
+    return true;
+}
+
+static bool classify_boolean(const char *text, size_t length, ValueProfile *profile)
+{
+    if (!spelled_is(text, length, "true") && !spelled_is(text, length, "false"))
+        return false;
+    profile->seen |=
+        VALUE_BOOLEAN | (memcmp(text, cell_boolean_text[length == 4], length) ? VALUE_RESPELLED : 0);
+    return true;
+}
+
+static bool classify_time(const char *text, size_t length, const Spelling *spelling, ValueProfile *profile)
+{
+    SpelledTime time;
+    if (!spelled_time(text, length, spelling, &time))
+        return false;
+    profile->seen |= (uint64_t)VALUE_DATE << (time.kind - TYPE_DATE) | time.order;
+    char canonical[CALENDAR_TEXT_MAX];
+    size_t canonical_length = (size_t)(spelled_time_format(canonical, time.kind, time.instant) - canonical);
+    if (canonical_length != length || memcmp(canonical, text, length) != 0)
+        profile->seen |= VALUE_RESPELLED;
+    if (time.kind == TYPE_TIMESTAMPTZ && (canonical[4] != '-' || memcmp(canonical, "0000", 4) == 0))
+        profile->seen |= VALUE_ODD_YEAR;
+    uint8_t digits = 9;
+    for (uint32_t nanos = time.instant.nanos; digits && nanos % 10 == 0; nanos /= 10)
+        digits--;
+    profile->fraction = MAX(profile->fraction, digits);
+    return true;
+}
+
+void value_classify(const Cell *cell, const Spelling *spelling, ValueProfile *profile)
+{
+    profile->longest = MAX(profile->longest, cell->length);
+    if (cell->flags & (CELL_NULL | CELL_JSON_NESTED)) {
+        profile->seen |= cell_is_null(cell) ? VALUE_NULL : VALUE_NESTED | VALUE_UNFORMATTED;
+        return;
+    }
+    const char *text = cell->data;
+    size_t length = cell->length;
+    spelled_trim(&text, &length);
+    bool json_string = cell->flags & CELL_JSON_STRING, json_literal = cell->flags & CELL_JSON_LITERAL;
+    if (spelled_blank(text, length)) {
+        profile->seen |= json_string ? VALUE_JSON_BLANK : VALUE_BLANK;
+        return;
+    }
+    if (length != cell->length)
+        profile->seen |= VALUE_RESPELLED;
+
+    bool scalar = !json_string &&
+                  (classify_number(text, length, spelling, json_literal, profile) ||
+                   classify_boolean(text, length, profile) || classify_non_finite(text, length, profile));
+    bool time = !scalar && classify_time(text, length, spelling, profile);
+    if (!scalar && !time)
+        profile->seen |= VALUE_TEXT | (spelled_short_year(text, length) ? VALUE_SHORT_YEAR : 0);
+    SpelledTime formatted;
+    if (spelling->date_format && spelled_time_by_format(text, length, spelling->date_format, &formatted))
+        profile->seen |= VALUE_FORMATTED;
+    else if (spelling->date_format && !time)
+        profile->seen |= VALUE_UNFORMATTED;
+}
+
+bool value_looks_typed(const char *text, size_t length)
+{
+    spelled_trim(&text, &length);
+    SpelledNumber number;
+    SpelledTime time;
+    ValueProfile ignored = {0};
+    return spelled_number(text, length, '.', true, &number) ||
+           spelled_number(text, length, ',', true, &number) || classify_boolean(text, length, &ignored) ||
+           spelled_time(text, length, &(Spelling){0}, &time) || spelled_short_year(text, length);
+}
