@@ -1,0 +1,140 @@
+/* GLib searches a zone's history from its start for each instant, so its answers are kept by period. */
+#include "format/orc/clock.h"
+
+#include "base/text.h"
+
+#define PERIOD_BITS 20 /* twelve days */
+#define PERIODS 2048
+#define YEAR_1900 (-2208988800)
+#define JANUARY_2025 1735689600
+#define JULY_2025 1751328000
+
+typedef struct {
+    int64_t start;
+    int64_t change; /* the first second that has the offset `after` */
+    int32_t before, after;
+    bool known;
+} Period;
+
+struct OrcClock {
+    GTimeZone *zone;
+    int64_t epoch;
+    int64_t history_start; /* earlier instants have the standard offset */
+    int32_t standard;
+    Period periods[PERIODS];
+};
+
+/* Java's three-letter names that the zone database lacks. */
+static const char *const java_zones[][2] = {
+    {"ACT", "Australia/Darwin"},
+    {"AET", "Australia/Sydney"},
+    {"AGT", "America/Argentina/Buenos_Aires"},
+    {"ART", "Africa/Cairo"},
+    {"AST", "America/Anchorage"},
+    {"BET", "America/Sao_Paulo"},
+    {"BST", "Asia/Dhaka"},
+    {"CAT", "Africa/Harare"},
+    {"CNT", "America/St_Johns"},
+    {"CST", "America/Chicago"},
+    {"CTT", "Asia/Shanghai"},
+    {"EAT", "Africa/Addis_Ababa"},
+    {"ECT", "Europe/Paris"},
+    {"IET", "America/Indiana/Indianapolis"},
+    {"IST", "Asia/Kolkata"},
+    {"JST", "Asia/Tokyo"},
+    {"MIT", "Pacific/Apia"},
+    {"NET", "Asia/Yerevan"},
+    {"NST", "Pacific/Auckland"},
+    {"PLT", "Asia/Karachi"},
+    {"PNT", "America/Phoenix"},
+    {"PRT", "America/Puerto_Rico"},
+    {"PST", "America/Los_Angeles"},
+    {"SST", "Pacific/Guadalcanal"},
+    {"VST", "Asia/Ho_Chi_Minh"},
+};
+
+static const char *database_name(const char *zone)
+{
+    /* To POSIX, and so to GLib, GMT+08:00 lies west of Greenwich. */
+    if ((g_str_has_prefix(zone, "GMT") || g_str_has_prefix(zone, "UTC")) &&
+        (zone[3] == '+' || zone[3] == '-'))
+        return zone[4] == '0' && !zone[5] ? "UTC" : zone + 3;
+    for (size_t i = 0; i < G_N_ELEMENTS(java_zones); i++)
+        if (g_str_equal(zone, java_zones[i][0]))
+            return java_zones[i][1];
+    return zone;
+}
+
+static int32_t look_up(const OrcClock *clock, int64_t utc)
+{
+    return g_time_zone_get_offset(clock->zone,
+                                  g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, utc));
+}
+
+OrcClock *orc_clock_new(const char *zone, bool from_java, GError **error)
+{
+    static const char letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-:";
+    GTimeZone *found = zone[strspn(zone, letters)] ? NULL : calendar_zone(database_name(zone), NULL);
+    if (!found) {
+        g_autofree char *excerpt = text_excerpt(zone, strlen(zone));
+        error_set(
+            error, ERROR_UNSUPPORTED,
+            "the writer's time zone '%s' is unknown here (install the packages tzdata and tzdata-legacy)",
+            excerpt);
+        return NULL;
+    }
+    OrcClock *clock = g_new0(OrcClock, 1);
+    clock->zone = found;
+    clock->epoch = calendar_wall_to_utc(found, ORC_EPOCH);
+    clock->history_start = from_java ? YEAR_1900 : INT64_MIN;
+    clock->standard = MIN(look_up(clock, JANUARY_2025), look_up(clock, JULY_2025));
+    return clock;
+}
+
+void orc_clock_free(OrcClock *clock)
+{
+    g_time_zone_unref(clock->zone);
+    g_free(clock);
+}
+
+int64_t orc_clock_epoch(const OrcClock *clock)
+{
+    return clock->epoch;
+}
+
+/* A period in which the offset changes twice stays unknown. */
+static void learn(const OrcClock *clock, int64_t start, Period *period)
+{
+    int64_t low = start, high = start + ((1 << PERIOD_BITS) - 1);
+    int first = g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, low);
+    int last = g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, high);
+    *period = (Period){.start = start,
+                       .before = g_time_zone_get_offset(clock->zone, first),
+                       .after = g_time_zone_get_offset(clock->zone, last),
+                       .known = last - first <= 1};
+    while (period->known && period->before != period->after && high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        *(look_up(clock, middle) == period->before ? &low : &high) = middle;
+    }
+    period->change = high;
+}
+
+int32_t orc_clock_offset(OrcClock *clock, int64_t utc)
+{
+    if (utc < clock->history_start)
+        return clock->standard;
+    int64_t start = utc & ~(int64_t)((1 << PERIOD_BITS) - 1);
+    Period *period = &clock->periods[((uint64_t)utc >> PERIOD_BITS) % PERIODS];
+    if (!period->known || period->start != start)
+        learn(clock, start, period);
+    return !period->known ? look_up(clock, utc) : utc < period->change ? period->before : period->after;
+}
+
+int64_t orc_day_from_julian(int64_t days)
+{
+    enum { JULIAN_MARCH_OF_YEAR_0 = -719470, FOUR_YEARS = 4 * 365 + 1 };
+    days -= JULIAN_MARCH_OF_YEAR_0;
+    int64_t cycle = days / FOUR_YEARS - (days % FOUR_YEARS < 0), rest = days - cycle * FOUR_YEARS;
+    int64_t year = MIN(rest / 365, 3);
+    return calendar_days(4 * cycle + year, 3, 1) + rest - 365 * year;
+}
