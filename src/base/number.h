@@ -43,6 +43,23 @@ static inline char *number_format_int(char *out, int64_t value)
 /* `unscaled` / 10^scale with exactly `scale` decimals; the scale is at most 38. */
 char *number_format_decimal(char *out, Int128 unscaled, unsigned scale);
 
+/* The same, and quicker for short numbers. */
+static inline char *number_format_decimal64(char *out, int64_t unscaled, unsigned scale)
+{
+    uint64_t magnitude = unscaled < 0 ? 0 - (uint64_t)unscaled : (uint64_t)unscaled;
+    if (magnitude >= 100000000 || scale < 1 || scale > 7)
+        return number_format_decimal(out, unscaled, scale);
+    *out = '-';
+    out += unscaled < 0;
+    uint64_t digits = number_spread_digits((uint32_t)magnitude);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 8 * (7 - scale)) / 8;
+    digits += 0x3030303030303030U;
+    uint64_t whole = digits >> 8 * zeros, fraction = digits >> 8 * (8 - scale) << 8 | '.';
+    memcpy(out, &whole, 8);
+    memcpy(out + (8 - scale - zeros), &fraction, 8);
+    return out + (9 - zeros);
+}
+
 /* The shortest text that reads back the same, or NaN, Infinity, -Infinity. */
 char *number_format_double(char *out, double value);
 char *number_format_float(char *out, float value);

@@ -1,6 +1,7 @@
 /* The conversions to canonical text that are too long to be inline. */
 #include "format/binary/cells.h"
 
+#include "base/lanes.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -126,44 +127,28 @@ bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, uns
     return true;
 }
 
-typedef signed char Lanes __attribute__((vector_size(16)));
-
 typedef struct {
     bool wide;    /* a byte isn't ASCII */
     bool special; /* one makes CSV quote */
 } TextTraits;
 
-static inline Lanes load_lanes(const void *data)
-{
-    Lanes lanes;
-    memcpy(&lanes, data, sizeof lanes);
-    return lanes;
-}
-
-static inline bool any_high_bit(Lanes lanes)
-{
-    uint64_t halves[2];
-    memcpy(halves, &lanes, sizeof halves);
-    return (halves[0] | halves[1]) & 0x8080808080808080U;
-}
-
 static inline Lanes special_lanes(Lanes bytes)
 {
-    return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
+    return (Lanes)((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
 }
 
 static inline TextTraits scan_text(const char *data, size_t length)
 {
     static const Lanes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    size_t whole = length - length % sizeof(Lanes);
-    Lanes all = load_lanes(data + whole) & (positions < (signed char)(length - whole));
+    size_t whole = length - length % LANES;
+    Lanes all = lanes_load(data + whole) & (Lanes)(positions < (unsigned char)(length - whole));
     Lanes special = special_lanes(all);
-    for (size_t at = 0; at < whole; at += sizeof(Lanes)) {
-        Lanes bytes = load_lanes(data + at);
+    for (size_t at = 0; at < whole; at += LANES) {
+        Lanes bytes = lanes_load(data + at);
         all |= bytes;
         special |= special_lanes(bytes);
     }
-    return (TextTraits){any_high_bit(all), any_high_bit(special)};
+    return (TextTraits){lanes_bits((Lanes)(all >= 0x80)), lanes_bits(special)};
 }
 
 bool cell_of_text(const void *data, size_t length, Cell *cell, GError **error)

@@ -1,0 +1,54 @@
+/* A Parquet file's footer: the flat list of schema elements, and where each column chunk lies. */
+#pragma once
+
+#include "format/parquet/spec.h"
+#include "format/parquet/thrift.h"
+#include "format/reader.h"
+
+#define ABSENT (-1)
+
+/* A group or column as the file declares it, unchecked. A converted type is given as its logical type. */
+typedef struct {
+    Cursor name;
+    int64_t physical, length, repetition, child_count, id;
+    int64_t logical, converted;
+    int64_t precision, scale, unit, utc, is_signed; /* as `logical` needs them */
+} ParquetElement;
+
+typedef struct {
+    uint64_t start, length; /* within the file's data */
+    int64_t physical, compression, value_count;
+} ParquetChunk;
+
+typedef struct {
+    size_t number; /* in the file, from 1 */
+    uint64_t first_row, rows;
+    uint64_t start, end; /* of its chunks */
+    uint64_t position;   /* for slicing: `start`, unless an earlier group lies later in the file */
+    uint64_t longest_chunk;
+    ThriftList chunks;
+} ParquetRowGroup;
+
+/* How Spark, if it wrote the file, narrows or bends the specification. */
+typedef struct {
+    bool int96_micros; /* INT96 values have no finer digits */
+    bool julian;       /* days before 1582-10-15 are those of the Julian calendar */
+    bool julian_int96;
+} ParquetDialect;
+
+typedef struct {
+    Buffer bytes;
+    uint64_t data_end;
+    ParquetElement *elements;
+    size_t element_count;
+    GArray *groups; /* of ParquetRowGroup: those that have rows */
+    int64_t rows;
+    ParquetDialect dialect;
+} ParquetFooter;
+
+/* Clear the footer even if this fails. */
+bool parquet_footer_read(ParquetFooter *footer, Input *input, size_t limit, GError **error);
+void parquet_footer_clear(ParquetFooter *footer);
+
+/* Takes the next chunk from a copy of a group's `chunks.items`. */
+bool parquet_footer_chunk(const ParquetFooter *footer, Cursor *items, ParquetChunk *chunk, GError **error);

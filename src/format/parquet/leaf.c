@@ -1,0 +1,356 @@
+/* The table of annotations, and one tight loop for each kind of value. */
+#include "format/parquet/leaf.h"
+
+#include "base/json_scan.h"
+#include "format/binary/cells.h"
+
+#include <math.h>
+
+#define JULIAN_DAY_OF_EPOCH 2440588
+#define FIRST_GREGORIAN_DAY (-141427) /* 1582-10-15 */
+#define MICROS_PER_SECOND 1000000
+
+/* Every conversion has the parameters of LeafConvert, and few need them all. */
+#define CONVERSION(name)                                                                                     \
+    static bool name(G_GNUC_UNUSED const ParquetLeaf *leaf, G_GNUC_UNUSED const uint8_t *stored,             \
+                     Cell *cells, size_t count, G_GNUC_UNUSED Arena *arena, G_GNUC_UNUSED GError **error)
+
+static inline int64_t load_integer(const uint8_t *stored, size_t width, size_t index)
+{
+    int32_t narrow;
+    int64_t wide;
+    if (width == sizeof narrow) {
+        memcpy(&narrow, stored + index * sizeof narrow, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, stored + index * sizeof wide, sizeof wide);
+    return wide;
+}
+
+/* Sets the cell to the text from `start` to `end`, and returns `end`. */
+static inline char *put_cell(Cell *cell, const char *start, char *end)
+{
+    *cell = cell_span(start, end, CELL_CSV_PLAIN);
+    return end;
+}
+
+/* For the loops that check for room only once. No integer or short decimal is longer than this. */
+static inline char *reserve_numbers(Arena *arena, size_t count)
+{
+    return arena_reserve(arena, count * 22 + NUMBER_TEXT_MAX);
+}
+
+CONVERSION(convert_null)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_null();
+    return true;
+}
+
+CONVERSION(convert_boolean)
+{
+    const Cell both[] = {cell_boolean(false), cell_boolean(true)};
+    for (size_t i = 0; i < count; i++)
+        cells[i] = both[load_integer(stored, 4, i) & 1];
+    return true;
+}
+
+CONVERSION(convert_signed)
+{
+    char *out = reserve_numbers(arena, count);
+    size_t width = leaf->width;
+    for (size_t i = 0; i < count; i++)
+        out = put_cell(&cells[i], out, number_format_int(out, load_integer(stored, width, i)));
+    arena_commit(arena, out);
+    return true;
+}
+
+CONVERSION(convert_unsigned)
+{
+    char *out = reserve_numbers(arena, count);
+    size_t width = leaf->width;
+    uint64_t mask = UINT64_MAX >> (64 - 8 * width);
+    for (size_t i = 0; i < count; i++)
+        out = put_cell(&cells[i], out,
+                       number_format_uint(out, (uint64_t)load_integer(stored, width, i) & mask));
+    arena_commit(arena, out);
+    return true;
+}
+
+CONVERSION(convert_decimal_integer)
+{
+    int64_t largest = 0;
+    for (unsigned i = 0; i < leaf->precision; i++)
+        largest = largest * 10 + 9;
+    char *out = reserve_numbers(arena, count);
+    size_t width = leaf->width;
+    unsigned scale = leaf->scale;
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = load_integer(stored, width, i);
+        if (G_UNLIKELY(value > largest || value < -largest))
+            return cell_of_decimal(arena, value, leaf->precision, scale, &cells[i], error); /* fails */
+        out = put_cell(&cells[i], out, number_format_decimal64(out, value, scale));
+    }
+    arena_commit(arena, out);
+    return true;
+}
+
+CONVERSION(convert_decimal_bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!cell_of_decimal_bytes(arena, (const uint8_t *)cells[i].data, cells[i].length, leaf->precision,
+                                   leaf->scale, &cells[i], error))
+            return false;
+    return true;
+}
+
+CONVERSION(convert_float16)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint16_t bits;
+        memcpy(&bits, cells[i].data, sizeof bits);
+        int exponent = bits >> 10 & 31, fraction = bits & 1023;
+        float value = exponent == 31
+                          ? (fraction ? NAN : INFINITY)
+                          : ldexpf((float)(exponent ? 1024 + fraction : 2 * fraction), exponent - 25);
+        cells[i] = cell_of_float(arena, bits >> 15 ? -value : value);
+    }
+    return true;
+}
+
+CONVERSION(convert_float)
+{
+    for (size_t i = 0; i < count; i++) {
+        float value;
+        memcpy(&value, stored + i * sizeof value, sizeof value);
+        cells[i] = cell_of_float(arena, value);
+    }
+    return true;
+}
+
+CONVERSION(convert_double)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value;
+        memcpy(&value, stored + i * sizeof value, sizeof value);
+        cells[i] = cell_of_double(arena, value);
+    }
+    return true;
+}
+
+/* How many days later the Gregorian calendar has the date that the Julian one gives to this day. */
+static int64_t julian_shift(int64_t day)
+{
+    if (day >= FIRST_GREGORIAN_DAY)
+        return 0;
+    const int64_t march_of_year_0 = -719470, days_per_century = 36525;
+    int64_t since = day - march_of_year_0;
+    int64_t century = since / days_per_century - (since % days_per_century < 0);
+    return 2 - century + (century / 4 - (century % 4 < 0));
+}
+
+static inline Cell timestamp_cell(const ParquetLeaf *leaf, Instant instant, Arena *arena)
+{
+    if (G_UNLIKELY(leaf->julian))
+        instant.seconds +=
+            SECONDS_PER_DAY * julian_shift(calendar_instant(instant.seconds, SECONDS_PER_DAY).seconds);
+    return cell_of_timestamp(arena, instant, leaf->kind == TYPE_TIMESTAMPTZ);
+}
+
+CONVERSION(convert_date)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t day = load_integer(stored, 4, i);
+        cells[i] = cell_of_date(arena, (int32_t)(leaf->julian ? day + julian_shift(day) : day));
+    }
+    return true;
+}
+
+CONVERSION(convert_time)
+{
+    int64_t per_second = leaf->scale == 3 ? 1000 : leaf->scale == 6 ? MICROS_PER_SECOND : NANOS_PER_SECOND;
+    for (size_t i = 0; i < count; i++)
+        if (!cell_of_time(arena, load_integer(stored, leaf->width, i), per_second, &cells[i], error))
+            return false;
+    return true;
+}
+
+CONVERSION(convert_timestamp)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = load_integer(stored, 8, i);
+        /* Constant divisors become multiplications. */
+        Instant instant = leaf->scale == 6   ? calendar_instant(value, MICROS_PER_SECOND)
+                          : leaf->scale == 3 ? calendar_instant(value, 1000)
+                                             : calendar_instant(value, NANOS_PER_SECOND);
+        cells[i] = timestamp_cell(leaf, instant, arena);
+    }
+    return true;
+}
+
+CONVERSION(convert_int96)
+{
+    for (size_t i = 0; i < count; i++, stored += 12) {
+        int64_t nanos = load_integer(stored, 8, 0), day = load_integer(stored, 4, 2) - JULIAN_DAY_OF_EPOCH;
+        if (leaf->scale < 9 && nanos % 1000)
+            return fail(error, ERROR_BAD_DATA, "a timestamp has nanoseconds, which Spark can't have written");
+        Instant instant = calendar_instant(nanos, NANOS_PER_SECOND);
+        instant.seconds += day * SECONDS_PER_DAY;
+        /* Spark's microseconds wrap around when it adds the Julian epoch to a far year; this undoes that. */
+        if (leaf->scale < 9)
+            instant = calendar_instant(
+                (int64_t)((uint64_t)day * SECONDS_PER_DAY * MICROS_PER_SECOND + (uint64_t)(nanos / 1000)),
+                MICROS_PER_SECOND);
+        cells[i] = timestamp_cell(leaf, instant, arena);
+    }
+    return true;
+}
+
+CONVERSION(convert_text)
+{
+    return cells_check_text(cells, count, error);
+}
+
+CONVERSION(convert_json)
+{
+    for (Cell *cell = cells; cell < cells + count; cell++) {
+        if (!cell_of_text(cell->data, cell->length, cell, error))
+            return false;
+        JsonScanner scanner = json_scanner(cell->data, cell->length);
+        scanner.non_finite = true;
+        if (!json_scan_value(&scanner, LIMIT_NESTING) || !json_scan_end(&scanner)) {
+            g_autofree char *cause = json_scan_cause(&scanner);
+            return fail(error, scanner.too_deep ? ERROR_LIMIT : ERROR_BAD_DATA, "a value is not JSON: %s",
+                        cause);
+        }
+        char *start = arena_reserve(arena, (size_t)2 * cell->length);
+        *cell = cell_span(start, json_copy_compact(start, cell->data, cell->length), 0);
+        arena_commit(arena, start + cell->length);
+    }
+    return true;
+}
+
+CONVERSION(convert_binary)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_of_binary(arena, cells[i].data, cells[i].length);
+    return true;
+}
+
+CONVERSION(convert_uuid)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_of_uuid(arena, (const uint8_t *)cells[i].data);
+    return true;
+}
+
+CONVERSION(convert_interval)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_of_interval(arena, (const uint8_t *)cells[i].data);
+    return true;
+}
+
+typedef struct {
+    Logical logical;
+    unsigned physicals;
+    size_t width; /* 0 for any */
+    TypeKind kind;
+    LeafConvert convert;
+} Mapping;
+
+static const Mapping mappings[] = {
+    {LOGICAL_NONE, ON(BOOLEAN), 0, TYPE_BOOLEAN, convert_boolean},
+    {LOGICAL_NONE, ON(INT32) | ON(INT64), 0, TYPE_INT64, convert_signed},
+    {LOGICAL_NONE, ON(INT96), 0, TYPE_TIMESTAMP, convert_int96},
+    {LOGICAL_NONE, ON(FLOAT), 0, TYPE_FLOAT, convert_float},
+    {LOGICAL_NONE, ON(DOUBLE), 0, TYPE_DOUBLE, convert_double},
+    {LOGICAL_NONE, ON(BYTES) | ON(FIXED), 0, TYPE_BINARY, convert_binary},
+    {LOGICAL_STRING, ON(BYTES) | ON(FIXED), 0, TYPE_STRING, convert_text},
+    {LOGICAL_ENUM, ON(BYTES), 0, TYPE_STRING, convert_text},
+    {LOGICAL_DECIMAL, ON(INT32) | ON(INT64), 0, TYPE_DECIMAL, convert_decimal_integer},
+    {LOGICAL_DECIMAL, ON(BYTES) | ON(FIXED), 0, TYPE_DECIMAL, convert_decimal_bytes},
+    {LOGICAL_DATE, ON(INT32), 0, TYPE_DATE, convert_date},
+    {LOGICAL_TIME, ON(INT32) | ON(INT64), 0, TYPE_TIME, convert_time},
+    {LOGICAL_TIMESTAMP, ON(INT64), 0, TYPE_TIMESTAMP, convert_timestamp},
+    {LOGICAL_INTERVAL, ON(FIXED), 12, TYPE_STRING, convert_interval},
+    {LOGICAL_INTEGER, ON(INT32) | ON(INT64), 0, TYPE_INT64, convert_signed},
+    {LOGICAL_NULL, ~0U, 0, TYPE_NONE, convert_null},
+    {LOGICAL_JSON, ON(BYTES), 0, TYPE_JSON, convert_json},
+    {LOGICAL_BSON, ON(BYTES), 0, TYPE_BINARY, convert_binary},
+    {LOGICAL_UUID, ON(FIXED), 16, TYPE_STRING, convert_uuid},
+    {LOGICAL_FLOAT16, ON(FIXED), 2, TYPE_FLOAT, convert_float16},
+    {LOGICAL_GEOMETRY, ON(BYTES), 0, TYPE_BINARY, convert_binary},
+    {LOGICAL_GEOGRAPHY, ON(BYTES), 0, TYPE_BINARY, convert_binary},
+};
+
+static const Mapping *find_mapping(const ParquetLeaf *leaf, int64_t logical)
+{
+    if ((uint64_t)logical >= LOGICAL_COUNT)
+        logical = LOGICAL_NONE;
+    for (const Mapping *mapping = mappings; mapping < mappings + G_N_ELEMENTS(mappings); mapping++)
+        if (mapping->logical == logical && mapping->physicals >> leaf->physical & 1 &&
+            (!mapping->width || mapping->width == leaf->width))
+            return mapping;
+    return NULL;
+}
+
+static bool describe_decimal(ParquetLeaf *leaf, const ParquetElement *element, Type *type, GError **error)
+{
+    if (!cell_decimal_type(element->precision, element->scale, type, error))
+        return false;
+    leaf->precision = (unsigned)element->precision;
+    leaf->scale = (unsigned)element->scale;
+    return leaf->convert != convert_decimal_integer || leaf->precision <= 18 ||
+           fail(error, ERROR_BAD_DATA, "an integer can't hold a decimal of %u digits", leaf->precision);
+}
+
+static bool describe_clock(ParquetLeaf *leaf, const ParquetElement *element, const ParquetDialect *dialect,
+                           Type *type, GError **error)
+{
+    if (leaf->physical == PHYSICAL_INT96) {
+        leaf->julian = dialect->julian_int96;
+        leaf->scale = dialect->int96_micros ? 6 : 9;
+    } else if (element->unit < UNIT_MILLIS || element->unit > UNIT_NANOS) {
+        return fail(error, ERROR_UNSUPPORTED, "unknown time unit %" G_GINT64_FORMAT, element->unit);
+    } else {
+        leaf->scale = 3 * (unsigned)element->unit;
+        if (type->kind == TYPE_TIMESTAMP && element->utc)
+            type->kind = TYPE_TIMESTAMPTZ;
+    }
+    type->scale = (uint8_t)leaf->scale;
+    return true;
+}
+
+bool parquet_leaf_describe(ParquetLeaf *leaf, const ParquetElement *element, const ParquetDialect *dialect,
+                           Type *type, GError **error)
+{
+    static const uint8_t widths[PHYSICAL_COUNT] = {4, 4, 8, 12, 4, 8};
+    if ((uint64_t)element->physical >= PHYSICAL_COUNT)
+        return fail(error, ERROR_UNSUPPORTED, "unknown physical type %" G_GINT64_FORMAT, element->physical);
+    leaf->physical = (Physical)element->physical;
+    leaf->width = leaf->physical == PHYSICAL_FIXED ? (size_t)element->length : widths[leaf->physical];
+    if (leaf->physical == PHYSICAL_FIXED && (!leaf->width || leaf->width > LIMIT_RECORD))
+        return fail(error, ERROR_BAD_DATA, "impossible fixed length %" G_GINT64_FORMAT, element->length);
+    const Mapping *mapping = find_mapping(leaf, element->logical);
+    if (!mapping)
+        return fail(error, ERROR_BAD_DATA, "logical type %d can't be stored in physical type %d",
+                    (int)element->logical, (int)leaf->physical);
+
+    *type = (Type){.kind = mapping->kind};
+    leaf->convert = mapping->convert;
+    leaf->borrows = mapping->convert == convert_text;
+    /* Spark's timestamps without a zone came after its change of calendar. */
+    leaf->julian = dialect->julian && (type->kind == TYPE_DATE || element->utc);
+    if (type->kind == TYPE_DECIMAL && !describe_decimal(leaf, element, type, error))
+        return false;
+    if (type_has_clock(type->kind) && !describe_clock(leaf, element, dialect, type, error))
+        return false;
+    if (element->logical == LOGICAL_INTEGER && !element->is_signed) {
+        leaf->convert = convert_unsigned;
+        if (leaf->physical == PHYSICAL_INT64)
+            *type = (Type){.kind = TYPE_DECIMAL, .precision = 20};
+    }
+    leaf->kind = type->kind;
+    return true;
+}
