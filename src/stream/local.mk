@@ -1,3 +1,9 @@
 src_liblakemount_a_SOURCES += src/stream/content.h
 src_liblakemount_a_SOURCES += src/stream/view.h
 src_liblakemount_a_SOURCES += src/stream/writer.h
+src_liblakemount_a_SOURCES += src/stream/parquet/chunk.c
+src_liblakemount_a_SOURCES += src/stream/parquet/chunk.h
+src_liblakemount_a_SOURCES += src/stream/parquet/footer.c
+src_liblakemount_a_SOURCES += src/stream/parquet/footer.h
+src_liblakemount_a_SOURCES += src/stream/parquet/thrift_out.h
+src_liblakemount_a_SOURCES += src/stream/parquet/writer.c
