@@ -88,3 +88,4 @@ src_liblakemount_a_SOURCES += src/format/parquet/values.c
 src_liblakemount_a_SOURCES += src/format/parquet/values.h
 src_liblakemount_a_SOURCES += src/format/parquet/variant.c
 src_liblakemount_a_SOURCES += src/format/parquet/variant.h
+src_liblakemount_a_SOURCES += src/format/binary/julian.h

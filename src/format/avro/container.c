@@ -109,8 +109,11 @@ static bool read_entry(AvroContainer *container, GError **error)
     if (!take_bytes(container, &key, error))
         return false;
     bool is_schema = cursor_is(&key, "avro.schema"), is_codec = cursor_is(&key, "avro.codec");
+    bool is_spark = cursor_is(&key, "org.apache.spark.version");
+    container->julian |= cursor_is(&key, "org.apache.spark.legacyDateTime");
     if (!take_bytes(container, &value, error))
         return false;
+    container->julian |= is_spark && cursor_left(&value) > 2 && memcmp(value.at, "2.", 2) == 0;
     if (is_schema) {
         if (cursor_left(&value) > LARGEST_SCHEMA)
             return fail(error, ERROR_LIMIT, "the schema is longer than %zu MiB", LARGEST_SCHEMA / MIB);

@@ -9,6 +9,7 @@
 
 typedef struct {
     Buffer schema;   /* its JSON text */
+    bool julian;     /* Spark says that it counted early days in the Julian calendar */
     uint64_t offset; /* of the next block */
 
     Input *input;

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "format/binary/cells.h"
+#include "format/binary/julian.h"
 #include "model/nested.h"
 
 #define HOT static inline __attribute__((always_inline))
@@ -19,7 +20,11 @@ HOT bool fail_too_large(const AvroDecoder *decoder, GError **error)
 
 HOT bool read_long(Cursor *in, int64_t *value, GError **error)
 {
-    return cursor_zigzag(in, value) || fail_overrun(error);
+    uint64_t raw;
+    if (!cursor_varint_with_slack(in, &raw))
+        return fail_overrun(error);
+    *value = zigzag_decode(raw);
+    return true;
 }
 
 /* The number of a union's branch, or of an enum's symbol. */
@@ -45,7 +50,9 @@ HOT bool read_branch(Cursor *in, const AvroType **type, GError **error)
 
 HOT bool read_bytes(const AvroDecoder *decoder, Cursor *in, int64_t size, Cursor *bytes, GError **error)
 {
-    if ((size == AVRO_NOT_FIXED && !cursor_zigzag(in, &size)) || !cursor_split(in, (uint64_t)size, bytes))
+    if (size == AVRO_NOT_FIXED && !read_long(in, &size, error))
+        return false;
+    if (!cursor_split(in, (uint64_t)size, bytes))
         return fail_overrun(error);
     return (uint64_t)size <= decoder->max_record || fail_too_large(decoder, error);
 }
@@ -58,6 +65,16 @@ static bool read_item_count(Cursor *in, uint64_t *count, GError **error)
         return false;
     *count = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     return true;
+}
+
+HOT Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type, int64_t count, Arena *arena)
+{
+    /* Dividing by a constant is several times quicker. */
+    Instant instant = type->scale == 6   ? calendar_instant(count, 1000000)
+                      : type->scale == 3 ? calendar_instant(count, 1000)
+                                         : calendar_instant(count, NANOS_PER_SECOND);
+    bool utc = type->result == TYPE_TIMESTAMPTZ;
+    return cell_of_timestamp(arena, decoder->julian && utc ? julian_rebase_instant(instant) : instant, utc);
 }
 
 HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Arena *arena, Cell *cell,
@@ -111,15 +128,14 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
     case AVRO_DATE:
         if (!cursor_zigzag(in, &number) || number != (int32_t)number)
             return fail_overrun(error);
-        *cell = cell_of_date(arena, (int32_t)number);
+        *cell = cell_of_date(arena, (int32_t)(decoder->julian ? julian_rebase_day(number) : number));
         return true;
     case AVRO_TIME:
         return read_long(in, &number, error) && cell_of_time(arena, number, type->per_second, cell, error);
     case AVRO_TIMESTAMP:
         if (!read_long(in, &number, error))
             return false;
-        *cell = cell_of_timestamp(arena, calendar_instant(number, type->per_second),
-                                  type->result == TYPE_TIMESTAMPTZ);
+        *cell = make_timestamp(decoder, type, number, arena);
         return true;
     case AVRO_ENUM:
         if (!read_choice(in, type, &number, error))

@@ -4,9 +4,10 @@
 #include "format/avro/schema.h"
 #include "format/binary/cursor.h"
 
-/* Zero-initialise, then set max_record. */
+/* Zero-initialise, then set the first two. */
 typedef struct {
     size_t max_record;
+    bool julian;
     Arena text;  /* of the last batch */
     Buffer json; /* of the nested value under way */
     Arena scratch;

@@ -88,6 +88,26 @@ static inline bool cursor_varint(Cursor *cursor, uint64_t *value)
     return false;
 }
 
+/* The same for bytes that have eight readable ones after their end. Up to eight bytes take no loop, whose
+ * length the CPU would have to guess. */
+static inline bool cursor_varint_with_slack(Cursor *cursor, uint64_t *value)
+{
+    uint64_t word;
+    memcpy(&word, cursor->at, sizeof word);
+    if (!(word & 0x80)) {
+        *value = word & 0x7f;
+        return cursor_skip(cursor, 1);
+    }
+    uint64_t stops = ~word & 0x8080808080808080U;
+    if (G_UNLIKELY(!stops))
+        return cursor_varint(cursor, value);
+    word &= stops ^ (stops - 1);
+    word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+    word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+    *value = (word & 0x0fffffffU) | word >> 32 << 28;
+    return cursor_skip(cursor, (unsigned)__builtin_ctzll(stops) / 8 + 1);
+}
+
 static inline int64_t zigzag_decode(uint64_t value)
 {
     return (int64_t)(value >> 1 ^ (0 - (value & 1)));

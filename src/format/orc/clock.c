@@ -129,12 +129,3 @@ int32_t orc_clock_offset(OrcClock *clock, int64_t utc)
         learn(clock, start, period);
     return !period->known ? look_up(clock, utc) : utc < period->change ? period->before : period->after;
 }
-
-int64_t orc_day_from_julian(int64_t days)
-{
-    enum { JULIAN_MARCH_OF_YEAR_0 = -719470, FOUR_YEARS = 4 * 365 + 1 };
-    days -= JULIAN_MARCH_OF_YEAR_0;
-    int64_t cycle = days / FOUR_YEARS - (days % FOUR_YEARS < 0), rest = days - cycle * FOUR_YEARS;
-    int64_t year = MIN(rest / 365, 3);
-    return calendar_days(4 * cycle + year, 3, 1) + rest - 365 * year;
-}

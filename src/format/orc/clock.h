@@ -1,4 +1,4 @@
-/* From ORC's stored times to what the writer's clock and calendar showed. */
+/* From ORC's stored times to what the writer's clock showed. */
 #pragma once
 
 #include "base/calendar.h"
@@ -18,9 +18,3 @@ int64_t orc_clock_epoch(const OrcClock *clock);
 
 /* How far the clock was ahead of UTC. */
 int32_t orc_clock_offset(OrcClock *clock, int64_t utc);
-
-/* 15 October 1582, before which Java's old date classes count in the Julian calendar. */
-#define ORC_FIRST_GREGORIAN_DAY (-141427)
-
-/* The Gregorian day that is written as this one is in the Julian calendar. */
-int64_t orc_day_from_julian(int64_t days);

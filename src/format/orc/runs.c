@@ -59,7 +59,7 @@ static size_t decode_version1(Cursor *in, bool is_signed, uint64_t *out)
                                 (int8_t)step)
                    : 0;
     for (size_t i = 0; i < 0x100U - header; i++) {
-        if (!cursor_varint(in, &value))
+        if (!cursor_varint_with_slack(in, &value))
             return 0;
         out[i] = with_sign(value, is_signed);
     }

@@ -1,5 +1,6 @@
 /* The cells of columns that have no children: one tight loop for each kind. */
 #include "format/binary/cells.h"
+#include "format/binary/julian.h"
 #include "format/orc/column.h"
 
 #define LONGEST_DECIMAL 19 /* bytes of a varint of 128 bits */
@@ -182,10 +183,11 @@ static bool make_decimals(OrcColumn *column, const int64_t *scales, Cell *cells,
     unsigned precision = declared ? column->type->precision : LIMIT_DECIMAL_DIGITS;
     for (size_t i = 0; i < *count; i++) {
         Cursor in = stream->bytes;
-        int64_t small, scale = declared ? column->type->scale : CLAMP(scales[i], 0, LIMIT_DECIMAL_DIGITS);
+        uint64_t small;
+        int64_t scale = declared ? column->type->scale : CLAMP(scales[i], 0, LIMIT_DECIMAL_DIGITS);
         Int128 value = 0;
-        if (G_LIKELY(cursor_zigzag(&in, &small))) {
-            value = small;
+        if (G_LIKELY(cursor_varint_with_slack(&in, &small))) {
+            value = zigzag_decode(small);
             stream->bytes.at = in.at;
         } else if (!read_wide_decimal(&stream->bytes, &value, error)) {
             return false;
@@ -203,8 +205,8 @@ static bool make_dates(OrcColumn *column, const int64_t *numbers, Cell *cells, s
 {
     for (size_t i = 0; i < *count; i++) {
         int64_t days = numbers[i];
-        if (G_UNLIKELY(days < ORC_FIRST_GREGORIAN_DAY) && days >= INT32_MIN && column->context->julian)
-            days = orc_day_from_julian(days);
+        if (column->context->julian && days >= INT32_MIN)
+            days = julian_rebase_day(days);
         if (days != (int32_t)days)
             return fail(error, ERROR_BAD_DATA, "a date is out of range");
         cells[i] = cell_of_date(&column->text, (int32_t)days);
@@ -257,11 +259,8 @@ static bool make_timestamps(OrcColumn *column, const int64_t *seconds, Cell *cel
             return fail(error, ERROR_BAD_DATA, "a timestamp is out of range");
         if (clock)
             instant.seconds += orc_clock_offset(clock, instant.seconds);
-        if (G_UNLIKELY(instant.seconds < (int64_t)ORC_FIRST_GREGORIAN_DAY * SECONDS_PER_DAY) &&
-            context->julian) {
-            int64_t day = instant.seconds / SECONDS_PER_DAY - (instant.seconds % SECONDS_PER_DAY < 0);
-            instant.seconds += (orc_day_from_julian(day) - day) * SECONDS_PER_DAY;
-        }
+        if (context->julian)
+            instant = julian_rebase_instant(instant);
         cells[i] = cell_of_timestamp(&column->text, instant, utc);
     }
     return true;

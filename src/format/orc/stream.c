@@ -66,8 +66,12 @@ static bool append_chunk(OrcStream *stream, GError **error)
     const OrcStorage *storage = stream->storage;
     Cursor content = {0};
     bool compressed = false;
-    return read_chunk(stream, &content, &compressed, error) &&
-           block_decode(storage->decoder, compressed ? storage->codec : BLOCK_STORED, content.at,
+    if (!read_chunk(stream, &content, &compressed, error))
+        return false;
+    /* All but the last chunk are full, and with too little room one would be decoded twice. */
+    if (stream->offset < stream->end)
+        buffer_reserve(&stream->window, MIN(storage->chunk_size, MIB));
+    return block_decode(storage->decoder, compressed ? storage->codec : BLOCK_STORED, content.at,
                         cursor_left(&content), 0, storage->chunk_size, &stream->window, error);
 }
 

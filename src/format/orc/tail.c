@@ -131,7 +131,7 @@ static bool parse_footer(OrcFile *file, Cursor footer, uint64_t footer_offset, G
     if (!proto_read_numbers(footer, numbers, G_N_ELEMENTS(numbers), error) ||
         !parse_lists(file, footer, footer_offset, error))
         return false;
-    if (numbers[FOOTER_ROWS] != file->rows)
+    if (numbers[FOOTER_ROWS] && numbers[FOOTER_ROWS] != file->rows)
         return fail(error, ERROR_BAD_DATA,
                     "it counts %" G_GUINT64_FORMAT " rows, but its stripes have %" G_GUINT64_FORMAT,
                     numbers[FOOTER_ROWS], file->rows);
