@@ -1,0 +1,12 @@
+src_liblakemount_a_SOURCES += src/fuse/caller.c
+src_liblakemount_a_SOURCES += src/fuse/caller.h
+src_liblakemount_a_SOURCES += src/fuse/directories.c
+src_liblakemount_a_SOURCES += src/fuse/files.c
+src_liblakemount_a_SOURCES += src/fuse/filesystem.h
+src_liblakemount_a_SOURCES += src/fuse/mount.c
+src_liblakemount_a_SOURCES += src/fuse/mount.h
+src_liblakemount_a_SOURCES += src/fuse/mountpoint.c
+src_liblakemount_a_SOURCES += src/fuse/nodes.c
+src_liblakemount_a_SOURCES += src/fuse/nodes.h
+src_liblakemount_a_SOURCES += src/fuse/request.c
+src_liblakemount_a_SOURCES += src/fuse/watcher.c

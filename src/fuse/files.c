@@ -1,0 +1,197 @@
+/* stat, open and read of generated files. nodes.h explains the dance that makes sizes exact. */
+#include "base/lock.h"
+#include "base/log.h"
+#include "fuse/caller.h"
+#include "fuse/filesystem.h"
+
+#include <errno.h>
+
+/* The most cache files that one reply is spliced from. */
+#define EXTENTS_MAX 8
+
+typedef struct {
+    NodeInfo node;
+    Content *content; /* a version's, borrowed; or a placeholder's own */
+    /* For `head`, instead: */
+    pthread_mutex_t lock;
+    Cursor *cursor;
+    uint64_t position;
+    bool failed;
+} OpenFile;
+
+/* Waits for what the file holds now. NULL if the request has been answered. */
+static Content *generate(fuse_req_t request, const NodeInfo *node, int64_t *mtime)
+{
+    Mount *mount = fuse_req_userdata(request);
+    g_autoptr(GError) error = NULL;
+    Wait wait;
+    wait_begin(&wait, request);
+    Content *content = tree_open(mount->tree, node->path, mtime, &wait.cancel, &error);
+    wait_end(&wait);
+    if (!content)
+        request_fail(request, error);
+    return content;
+}
+
+/* Makes sure that a node shows what the file holds now. False if the request has been answered. */
+static bool settle(fuse_req_t request, NodeInfo *node, NodeUse use, Content **content)
+{
+    Mount *mount = fuse_req_userdata(request);
+    int64_t mtime = 0;
+    g_autoptr(Content) current = generate(request, node, &mtime);
+    if (!current)
+        return false;
+    bool will_do = nodes_settle(mount->nodes, node, use, request_thread(request), current, mtime, content);
+    watcher_wake(mount->watcher);
+    if (!will_do)
+        fuse_reply_err(request, ESTALE);
+    return will_do;
+}
+
+static bool needs_exact_size(fuse_req_t request, const NodeInfo *node)
+{
+    Mount *mount = fuse_req_userdata(request);
+    pid_t thread = request_thread(request);
+    if (node->kind == NODE_DIRECTORY || nodes_use(mount->nodes, node, USE_STAT, thread, NULL))
+        return false;
+    CallerKind caller = caller_kind(thread);
+    return caller == CALLER_READER || (caller == CALLER_HEAD && !node->streamable);
+}
+
+void file_get_attributes(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+    Mount *mount = fuse_req_userdata(request);
+    NodeInfo node;
+    if (file && nodes_find(mount->nodes, id, &node) && node.kind != NODE_DIRECTORY)
+        node.size = ((OpenFile *)handle_of(file))->node.size;
+    else if (!request_admit(request, id, &node) ||
+             (needs_exact_size(request, &node) && !settle(request, &node, USE_STAT, NULL)))
+        return;
+    struct stat attributes = node_attributes(mount, &node);
+    fuse_reply_attr(request, &attributes, node_timeout(mount, &node));
+}
+
+static void free_file(Mount *mount, void *handle)
+{
+    OpenFile *file = handle;
+    if (file->cursor)
+        cursor_close(file->cursor);
+    else if (file->node.kind == NODE_VERSION)
+        nodes_close(mount->nodes, file->node.id);
+    else
+        content_unref(file->content);
+    g_free(file);
+}
+
+/* Each of these returns false if the request has been answered. */
+
+static bool open_cursor(fuse_req_t request, OpenFile *file)
+{
+    Mount *mount = fuse_req_userdata(request);
+    g_autoptr(GError) error = NULL;
+    Wait wait;
+    wait_begin(&wait, request);
+    file->cursor = tree_open_cursor(mount->tree, file->node.path, &wait.cancel, &error);
+    wait_end(&wait);
+    if (!file->cursor)
+        request_fail(request, error);
+    return file->cursor;
+}
+
+static bool open_content(fuse_req_t request, OpenFile *file)
+{
+    Mount *mount = fuse_req_userdata(request);
+    pid_t thread = request_thread(request);
+    if (nodes_use(mount->nodes, &file->node, USE_OPEN, thread, &file->content))
+        return true;
+    if (file->node.streamable && caller_kind(thread) == CALLER_HEAD)
+        return open_cursor(request, file);
+    /* A second try that comes to the placeholder again didn't go by name, but through /proc/self/fd. */
+    if (file->node.kind == NODE_PLACEHOLDER && nodes_take_retry(mount->nodes, file->node.path, thread)) {
+        file->content = generate(request, &file->node, NULL);
+        file->node.size = file->content ? content_size(file->content) : 0;
+        return file->content;
+    }
+    return settle(request, &file->node, USE_OPEN, &file->content);
+}
+
+void file_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+    OpenFile opened = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!request_admit(request, id, &opened.node) || !open_content(request, &opened))
+        return;
+    file->direct_io = opened.cursor || opened.node.kind != NODE_VERSION;
+    file->keep_cache = true;
+    file->noflush = true;
+    handle_reply(request, file, g_memdup2(&opened, sizeof opened), free_file);
+}
+
+/* A cursor can't go back, nor on after an error. Only direct I/O may be answered short like this. */
+static bool read_cursor(OpenFile *file, uint64_t offset, char *out, size_t *size, const Cancel *cancel,
+                        GError **error)
+{
+    LOCKED(&file->lock);
+    if (file->failed || offset != file->position)
+        return fail(error, ERROR_FAILED, "a program named head must read from the start, in order");
+    file->failed = !cursor_read(file->cursor, out, *size, size, cancel, error);
+    file->position += *size;
+    return !file->failed;
+}
+
+static void reply_by_copy(fuse_req_t request, OpenFile *file, uint64_t offset, size_t size)
+{
+    g_autofree char *out = g_malloc(size);
+    g_autoptr(GError) error = NULL;
+    Wait wait;
+    wait_begin(&wait, request);
+    bool done = file->cursor ? read_cursor(file, offset, out, &size, &wait.cancel, &error)
+                             : content_read(file->content, offset, out, size, &wait.cancel, &error);
+    wait_end(&wait);
+    if (done) {
+        fuse_reply_buf(request, out, size);
+        return;
+    }
+    if (!error_is(error, ERROR_CANCELLED))
+        log_error("reading /%s: %s", file->node.path, error->message);
+    request_fail(request, error);
+}
+
+/* libfuse would pass on a cache file that was cut as a short reply, which means the end of the file. */
+static bool is_whole(const Extent *extent)
+{
+    struct stat status;
+    return fstat(extent->descriptor, &status) == 0 &&
+           (uint64_t)status.st_size >= extent->offset + extent->length;
+}
+
+static bool reply_by_splice(fuse_req_t request, Content *content, uint64_t offset, size_t size)
+{
+    g_autofree struct fuse_bufvec *parts = g_malloc0(sizeof *parts + EXTENTS_MAX * sizeof(struct fuse_buf));
+    for (struct fuse_buf *part = parts->buf; size; part++) {
+        Extent extent;
+        if (parts->count++ == EXTENTS_MAX || !content_extent(content, offset, size, &extent) ||
+            !is_whole(&extent))
+            return false;
+        *part = (struct fuse_buf){.size = extent.length,
+                                  .flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY,
+                                  .fd = extent.descriptor,
+                                  .pos = (off_t)extent.offset};
+        offset += extent.length;
+        size -= extent.length;
+    }
+    fuse_reply_data(request, parts, 0);
+    return true;
+}
+
+void file_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size, off_t offset,
+               struct fuse_file_info *file)
+{
+    OpenFile *opened = handle_of(file);
+    uint64_t start = (uint64_t)offset;
+    if (!opened->cursor)
+        size = start < opened->node.size ? MIN(size, opened->node.size - start) : 0;
+    if (!size)
+        fuse_reply_buf(request, NULL, 0);
+    else if (opened->cursor || !reply_by_splice(request, opened->content, start, size))
+        reply_by_copy(request, opened, start, size);
+}

@@ -1,0 +1,323 @@
+/* The table of nodes, and the tickets that bind a thread to a version. */
+#include "fuse/nodes.h"
+
+#include "base/lock.h"
+#include "fuse/caller.h"
+
+#define RECENT G_USEC_PER_SEC                 /* how long a check counts as just made */
+#define RETRY_PATIENCE (10L * G_USEC_PER_SEC) /* for a second try, which normally comes at once */
+
+typedef struct {
+    NodeInfo info;
+    uint64_t lookups;
+    /* Of a version: */
+    Digest content_id;
+    Content *content; /* only while it has handles or tickets, since it pins the cache */
+    unsigned handles, tickets;
+    gint64 checked;
+} Node;
+
+typedef struct {
+    Node *version;
+    bool retrying; /* the thread was told ESTALE; else it was told the size */
+    gint64 expires;
+} Ticket;
+
+struct Nodes {
+    unsigned ttl;
+    pthread_mutex_t lock;
+    struct {
+        uint64_t next_id;
+        GHashTable *by_id;
+        GHashTable *by_path[NODE_KINDS]; /* of versions, only the latest */
+        GHashTable *tickets;             /* by thread; unseen threads get negative numbers */
+        int last_unseen;
+    } locked;
+};
+
+static void node_free(void *data)
+{
+    Node *node = data;
+    g_clear_pointer(&node->content, content_unref);
+    g_free((char *)node->info.path);
+    g_free(node);
+}
+
+static Node *node_add(Nodes *nodes, NodeKind kind, const char *path)
+{
+    Node *node = g_new0(Node, 1);
+    node->info = (NodeInfo){.id = nodes->locked.next_id++, .kind = kind, .path = g_strdup(path)};
+    g_hash_table_insert(nodes->locked.by_id, &node->info.id, node);
+    g_hash_table_replace(nodes->locked.by_path[kind], (char *)node->info.path, node);
+    return node;
+}
+
+static Node *node_by_id(Nodes *nodes, uint64_t id)
+{
+    return g_hash_table_lookup(nodes->locked.by_id, &id);
+}
+
+static Node *node_by_path(Nodes *nodes, NodeKind kind, const char *path)
+{
+    return g_hash_table_lookup(nodes->locked.by_path[kind], path);
+}
+
+/* Frees as much of a node as nothing needs. */
+static void node_release(Nodes *nodes, Node *node)
+{
+    if (node->handles || node->tickets)
+        return;
+    g_clear_pointer(&node->content, content_unref);
+    if (node->lookups)
+        return;
+    if (node_by_path(nodes, node->info.kind, node->info.path) == node)
+        g_hash_table_remove(nodes->locked.by_path[node->info.kind], node->info.path);
+    g_hash_table_remove(nodes->locked.by_id, &node->info.id);
+}
+
+Nodes *nodes_new(unsigned ttl)
+{
+    Nodes *nodes = g_new(Nodes, 1);
+    *nodes = (Nodes){ttl, PTHREAD_MUTEX_INITIALIZER, {.next_id = 1}};
+    nodes->locked.by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, node_free);
+    for (int kind = 0; kind < NODE_KINDS; kind++)
+        nodes->locked.by_path[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+    nodes->locked.tickets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Node *root = node_add(nodes, NODE_DIRECTORY, "");
+    root->info.mtime = g_get_real_time() / G_USEC_PER_SEC;
+    root->lookups = UINT64_MAX / 2;
+    return nodes;
+}
+
+void nodes_free(Nodes *nodes)
+{
+    g_hash_table_unref(nodes->locked.tickets);
+    for (int kind = 0; kind < NODE_KINDS; kind++)
+        g_hash_table_unref(nodes->locked.by_path[kind]);
+    g_hash_table_unref(nodes->locked.by_id);
+    g_free(nodes);
+}
+
+static Ticket *ticket_of(Nodes *nodes, pid_t thread)
+{
+    Ticket *ticket = g_hash_table_lookup(nodes->locked.tickets, GINT_TO_POINTER(thread));
+    return ticket && ticket->expires > g_get_monotonic_time() ? ticket : NULL;
+}
+
+static void ticket_void(Nodes *nodes, Ticket *ticket)
+{
+    ticket->version->tickets--;
+    node_release(nodes, ticket->version);
+}
+
+static void ticket_take_back(Nodes *nodes, pid_t thread)
+{
+    Ticket *ticket = g_hash_table_lookup(nodes->locked.tickets, GINT_TO_POINTER(thread));
+    if (ticket) {
+        ticket_void(nodes, ticket);
+        g_hash_table_remove(nodes->locked.tickets, GINT_TO_POINTER(thread));
+    }
+}
+
+static void ticket_give(Nodes *nodes, pid_t thread, Node *version, bool retrying)
+{
+    version->tickets++;
+    if (!thread)
+        thread = nodes->locked.last_unseen = nodes->locked.last_unseen % G_MAXINT - 1;
+    ticket_take_back(nodes, thread);
+    Ticket ticket = {version, retrying,
+                     g_get_monotonic_time() + (retrying && thread > 0 ? RETRY_PATIENCE : RECENT)};
+    g_hash_table_insert(nodes->locked.tickets, GINT_TO_POINTER(thread), g_memdup2(&ticket, sizeof ticket));
+}
+
+/* Content that changes by itself stays as stat found it for the open that follows. */
+static bool ticket_binds(const Ticket *ticket)
+{
+    return ticket && (ticket->retrying || ticket->version->info.changeable);
+}
+
+/* Unseen threads can't be told apart, so a recent check has to stand in for their tickets. */
+static bool is_trusted(const Nodes *nodes, const Node *version, pid_t thread)
+{
+    return version->content && version->checked && g_get_monotonic_time() - version->checked < RECENT &&
+           (!thread || (nodes->ttl && !version->info.changeable));
+}
+
+bool nodes_find(Nodes *nodes, uint64_t id, NodeInfo *info)
+{
+    LOCKED(&nodes->lock);
+    const Node *node = node_by_id(nodes, id);
+    if (node)
+        *info = node->info;
+    return node;
+}
+
+static Node *version_for(Nodes *nodes, const char *path, pid_t thread, bool lister)
+{
+    const Ticket *ticket = ticket_of(nodes, thread);
+    if (ticket_binds(ticket) && g_str_equal(ticket->version->info.path, path))
+        return ticket->version;
+    Node *version = node_by_path(nodes, NODE_VERSION, path);
+    return version && (!version->handles || lister || is_trusted(nodes, version, thread)) ? version : NULL;
+}
+
+static bool is_open(Nodes *nodes, const char *path)
+{
+    LOCKED(&nodes->lock);
+    const Node *version = node_by_path(nodes, NODE_VERSION, path);
+    return version && version->handles;
+}
+
+NodeInfo nodes_look_up(Nodes *nodes, const char *path, const TreeEntry *entry, pid_t thread)
+{
+    /* When the name leaves a version, the kernel drops its pages at the last close. Spare it that for ls. */
+    bool lister = !entry->directory && is_open(nodes, path) && caller_kind(thread) == CALLER_LISTER;
+    LOCKED(&nodes->lock);
+    Node *node = entry->directory ? NULL : version_for(nodes, path, thread, lister);
+    if (!node) {
+        NodeKind kind = entry->directory ? NODE_DIRECTORY : NODE_PLACEHOLDER;
+        node = node_by_path(nodes, kind, path);
+        node = node ? node : node_add(nodes, kind, path);
+        node->info.size = entry->size;
+        node->info.mtime = entry->mtime;
+        node->info.executable = entry->executable;
+        node->info.streamable = entry->streamable;
+        node->info.changeable = entry->changeable;
+    }
+    node->lookups++;
+    return node->info;
+}
+
+bool nodes_look_up_again(Nodes *nodes, const char *path, pid_t thread, NodeInfo *info)
+{
+    LOCKED(&nodes->lock);
+    const Ticket *ticket = ticket_of(nodes, thread);
+    if (!ticket || !ticket->retrying || !g_str_has_prefix(ticket->version->info.path, path))
+        return false;
+    char next = ticket->version->info.path[strlen(path)];
+    Node *node = !next ? ticket->version : next == '/' ? node_by_path(nodes, NODE_DIRECTORY, path) : NULL;
+    if (node) {
+        node->lookups++;
+        *info = node->info;
+    }
+    return node;
+}
+
+void nodes_forget(Nodes *nodes, uint64_t id, uint64_t lookups)
+{
+    LOCKED(&nodes->lock);
+    Node *node = node_by_id(nodes, id);
+    if (node) {
+        node->lookups -= MIN(lookups, node->lookups);
+        node_release(nodes, node);
+    }
+}
+
+static void open_version(Nodes *nodes, Node *version, pid_t thread, Content **content)
+{
+    version->handles++;
+    *content = version->content;
+    ticket_take_back(nodes, thread);
+}
+
+bool nodes_use(Nodes *nodes, const NodeInfo *node, NodeUse use, pid_t thread, Content **content)
+{
+    if (node->kind != NODE_VERSION)
+        return false;
+    LOCKED(&nodes->lock);
+    Node *version = node_by_id(nodes, node->id);
+    const Ticket *ticket = ticket_of(nodes, thread);
+    bool ticketed =
+        ticket_binds(ticket) && ticket->version == version && (ticket->retrying || use == USE_OPEN);
+    if (!ticketed && !version->handles && (thread || !is_trusted(nodes, version, thread)))
+        return false;
+    if (use == USE_OPEN)
+        open_version(nodes, version, thread, content);
+    else if (ticketed)
+        ticket_give(nodes, thread, version, false);
+    return true;
+}
+
+static Node *record_version(Nodes *nodes, const NodeInfo *file, Content *current, int64_t mtime)
+{
+    Node *version = node_by_path(nodes, NODE_VERSION, file->path);
+    if (!version || memcmp(&version->content_id, content_id(current), sizeof(Digest)) != 0) {
+        version = node_add(nodes, NODE_VERSION, file->path);
+        version->content_id = *content_id(current);
+        version->info.size = content_size(current);
+        version->info.executable = file->executable;
+        version->info.streamable = file->streamable;
+        version->info.changeable = file->changeable;
+    }
+    if (!version->content)
+        version->content = content_ref(current);
+    if (!version->handles) /* or tar would find that the file changed as it was read */
+        version->info.mtime = mtime;
+    version->checked = g_get_monotonic_time();
+    return version;
+}
+
+bool nodes_settle(Nodes *nodes, NodeInfo *node, NodeUse use, pid_t thread, Content *current, int64_t mtime,
+                  Content **content)
+{
+    LOCKED(&nodes->lock);
+    Node *version = record_version(nodes, node, current, mtime);
+    /* A placeholder can report any size, since nothing is read from it. */
+    bool will_do = version->info.id == node->id || (use == USE_STAT && node->kind == NODE_PLACEHOLDER);
+    node->size = version->info.size;
+    node->mtime = version->info.mtime;
+    if (will_do && use == USE_OPEN)
+        open_version(nodes, version, thread, content);
+    else
+        ticket_give(nodes, thread, version, !will_do);
+    return will_do;
+}
+
+bool nodes_take_retry(Nodes *nodes, const char *path, pid_t thread)
+{
+    LOCKED(&nodes->lock);
+    const Ticket *ticket = ticket_of(nodes, thread);
+    bool retrying = ticket && ticket->retrying && g_str_equal(ticket->version->info.path, path);
+    if (retrying)
+        ticket_take_back(nodes, thread);
+    return retrying;
+}
+
+void nodes_close(Nodes *nodes, uint64_t id)
+{
+    LOCKED(&nodes->lock);
+    Node *version = node_by_id(nodes, id);
+    version->handles--;
+    node_release(nodes, version);
+}
+
+void nodes_distrust(Nodes *nodes)
+{
+    LOCKED(&nodes->lock);
+    GHashTableIter iterator;
+    void *value;
+    g_hash_table_iter_init(&iterator, nodes->locked.by_path[NODE_VERSION]);
+    while (g_hash_table_iter_next(&iterator, NULL, &value))
+        ((Node *)value)->checked = 0;
+}
+
+static gboolean void_if_expired(G_GNUC_UNUSED void *thread, void *ticket, void *nodes)
+{
+    bool expired = ((Ticket *)ticket)->expires <= g_get_monotonic_time();
+    if (expired)
+        ticket_void(nodes, ticket);
+    return expired;
+}
+
+bool nodes_expire(Nodes *nodes)
+{
+    LOCKED(&nodes->lock);
+    g_hash_table_foreach_remove(nodes->locked.tickets, void_if_expired, nodes);
+    return g_hash_table_size(nodes->locked.tickets);
+}
+
+size_t nodes_count(Nodes *nodes)
+{
+    LOCKED(&nodes->lock);
+    return g_hash_table_size(nodes->locked.by_id);
+}
