@@ -1,0 +1,113 @@
+/* lakemount cat: a file of the tree on standard output. It is validated whole before its first byte. */
+#include "base/limits.h"
+#include "cli/commands.h"
+#include "cli/lake.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define CHUNK MIB
+
+typedef struct {
+    Content *content;
+    _Atomic uint64_t offset;
+    bool reader_left;
+} Copy;
+
+static bool write_all(Copy *copy, const char *data, size_t length, GError **error)
+{
+    while (length) {
+        ssize_t written = write(STDOUT_FILENO, data, length);
+        if (written >= 0) {
+            data += written;
+            length -= (size_t)written;
+            copy->offset += (uint64_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            copy->reader_left = errno == EPIPE;
+            return fail_errno(error, "standard output");
+        }
+    }
+    return true;
+}
+
+/* Moves some bytes without copying them, where both sides allow it. The plain way reports any failure. */
+static bool send_extent(Copy *copy, size_t length)
+{
+    Extent extent;
+    if (!content_extent(copy->content, copy->offset, length, &extent))
+        return false;
+    off_t offset = (off_t)extent.offset;
+    ssize_t sent = sendfile(STDOUT_FILENO, extent.descriptor, &offset, extent.length);
+    if (sent > 0)
+        copy->offset += (uint64_t)sent;
+    return sent > 0;
+}
+
+static bool copy_content(Copy *copy, GError **error)
+{
+    g_autofree char *buffer = g_malloc(CHUNK);
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)CHUNK); /* fewer switches between us and the reader */
+    for (uint64_t size = content_size(copy->content); copy->offset < size;) {
+        size_t length = MIN(size - copy->offset, CHUNK);
+        if (!send_extent(copy, length) &&
+            !(content_read(copy->content, copy->offset, buffer, length, NULL, error) &&
+              write_all(copy, buffer, length, error)))
+            return false;
+    }
+    return true;
+}
+
+static ProgressState poll_copy(void *data)
+{
+    Copy *copy = data;
+    return (ProgressState){.done = copy->offset, .total = content_size(copy->content)};
+}
+
+static Content *generate(Tree *tree, const char *path, GError **error)
+{
+    g_auto(TreeEntry) entry = {0};
+    if (!tree_lookup(tree, path, &entry, NULL, error))
+        return NULL;
+    if (!entry.directory)
+        return tree_open(tree, path, NULL, NULL, error);
+    error_set(error, ERROR_FAILED,
+              "%s is a directory (lakemount ls shows its files, such as a table's data.csv)",
+              *path ? path : "/");
+    return NULL;
+}
+
+static bool print_file(const Options *options, Copy *copy, GError **error)
+{
+    g_auto(Lake) lake = {0};
+    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+        return false;
+    g_autofree char *path = lake_path(options_operand(options, 1));
+    Progress *reading = lake_show_progress(&lake, options, "reading");
+    g_autoptr(Content) content = generate(lake.tree, path, error);
+    progress_end(reading);
+    if (!content)
+        return false;
+    copy->content = content;
+    /* A pipe may end in a pager, on whose screen we must not draw. */
+    bool to_file = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO);
+    g_autoptr(Progress) writing = to_file ? progress_begin(options, "writing", poll_copy, copy) : NULL;
+    return copy_content(copy, error);
+}
+
+bool command_cat(const Options *options, GError **error)
+{
+    /* When `head` has had enough, the cache and catalog are closed before we die as cat would. */
+    sighandler_t inherited = signal(SIGPIPE, SIG_IGN);
+    Copy copy = {0};
+    bool printed = print_file(options, &copy, error);
+    signal(SIGPIPE, inherited);
+    if (copy.reader_left)
+        raise(SIGPIPE);
+    return printed;
+}

@@ -1,0 +1,30 @@
+/* From a command's options to an open store and tree. */
+#pragma once
+
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "tree/tree.h"
+
+typedef struct {
+    Settings *settings;
+    Store *store;
+    GPtrArray *arguments;
+    TreeOptions tree_options;
+    Tree *tree;
+} Lake;
+
+/* Its strings are the options'. */
+StoreOptions lake_store_options(const Options *options);
+
+/* Fills in a zeroed Lake, which must not move and needs clearing even after a failure. `mountpoint` is
+ * absolute and borrowed. Without one, streams have no limit. */
+bool lake_open(Lake *lake, const Options *options, const char *source, const char *mountpoint,
+               GError **error);
+void lake_clear(Lake *lake);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lake, lake_clear)
+
+/* Shows the tree's reading until the result is ended. */
+Progress *lake_show_progress(Lake *lake, const Options *options, const char *label);
+
+/* A path in the tree from what a user typed, which may be NULL or have needless slashes and dots. */
+char *lake_path(const char *typed);

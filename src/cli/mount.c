@@ -1,0 +1,152 @@
+/* The mount command, and lakemount refresh. */
+#include "fuse/mount.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/lake.h"
+#include "cli/process.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The thread behind --every. */
+typedef struct {
+    Tree *tree;
+    uint64_t seconds;
+    Cancel cancel;
+    pthread_t thread;
+} Scanner;
+
+static void log_changes(const char *table, const char *verb, const GPtrArray *columns)
+{
+    for (unsigned i = 0; columns && i < columns->len; i++)
+        log_info("%s: %s column %s", table, verb, (const char *)columns->pdata[i]);
+}
+
+/* The tree itself logs the tables that fail. */
+static void scan_once(Scanner *scanner)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) results = tree_scan(scanner->tree, "", &scanner->cancel, &error);
+    if (!results) {
+        if (!error_is(error, ERROR_CANCELLED))
+            log_error("the scan failed: %s", error->message);
+        return;
+    }
+    for (unsigned i = 0; i < results->len; i++) {
+        const ScanResult *result = &g_array_index(results, ScanResult, i);
+        log_changes(result->path, "added", result->added);
+        log_changes(result->path, "widened", result->widened);
+    }
+    log_info("scanned %u tables", results->len);
+}
+
+static void *scan_repeatedly(void *data)
+{
+    Scanner *scanner = data;
+    while (!cancel_fired(&scanner->cancel)) {
+        scan_once(scanner);
+        for (uint64_t second = 0; second < scanner->seconds && cancel_sleep(&scanner->cancel, 1000, NULL);)
+            second++;
+    }
+    return NULL;
+}
+
+static bool find_users(const GPtrArray *names, GArray *users, GError **error)
+{
+    for (unsigned i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        const struct passwd *account = getpwnam(name);
+        guint64 number = 0;
+        if (!account && !g_ascii_string_to_unsigned(name, 10, 0, UINT32_MAX - 1, &number, NULL))
+            return fail(error, ERROR_USAGE, "--allow-user: there is no account named \"%s\"", name);
+        uid_t user = account ? account->pw_uid : (uid_t)number;
+        g_array_append_val(users, user);
+    }
+    return true;
+}
+
+/* Resolves the links in as much of a path as exists. */
+static char *resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real || !strchr(path, '/'))
+        return real ? real : g_canonicalize_filename(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real_parent = resolve(parent);
+    return g_canonicalize_filename(name, real_parent);
+}
+
+static bool lies_within(const char *path, const char *directory)
+{
+    g_autofree char *real_path = resolve(path), *real_directory = resolve(directory);
+    g_autofree char *inner = g_build_filename(real_path, "/", NULL);
+    g_autofree char *outer = g_build_filename(real_directory, "/", NULL);
+    return g_str_has_prefix(inner, outer);
+}
+
+/* A daemon that reads through its own mount waits for itself. */
+static bool check_overlap(const Options *options, const char *source, const char *mountpoint, GError **error)
+{
+    bool local = !strstr(source, "://");
+    if (local && (lies_within(mountpoint, source) || lies_within(source, mountpoint)))
+        return fail(error, ERROR_USAGE, "the source %s and the mount point %s overlap; mount it elsewhere",
+                    source, mountpoint);
+    if (lies_within(options->cache_directory, mountpoint) ||
+        lies_within(options->state_directory, mountpoint))
+        return fail(error, ERROR_USAGE,
+                    "mounting on %s would hide the cache or state folder; mount it elsewhere, or move them "
+                    "with --cache-dir and --state-dir",
+                    mountpoint);
+    return true;
+}
+
+static bool serve(Mount *mount, Tree *tree, const Options *options, GError **error)
+{
+    Scanner scanner = {.tree = tree, .seconds = options->every};
+    if (options->every && pthread_create(&scanner.thread, NULL, scan_repeatedly, &scanner) != 0)
+        return fail(error, ERROR_FAILED, "can't start the thread for --every");
+    bool served = mount_serve(mount, error);
+    cancel_fire(&scanner.cancel);
+    if (options->every)
+        pthread_join(scanner.thread, NULL);
+    return served;
+}
+
+bool command_mount(const Options *options, GError **error)
+{
+    const char *source = options_operand(options, 0);
+    g_autoptr(GArray) users = g_array_new(FALSE, FALSE, sizeof(uid_t));
+    if (!find_users(options->allowed_users, users, error))
+        return false;
+    MountOptions mount_options = {.allow_other = options->allow_other,
+                                  .users = users,
+                                  .ttl = (unsigned)options->ttl,
+                                  .kernel_options = (char *const *)options->kernel_options->pdata};
+    g_autofree char *mountpoint = mount_check(options_operand(options, 1), &mount_options, error);
+    if (!mountpoint || !check_overlap(options, source, mountpoint, error))
+        return false;
+
+    /* Threads and SQLite's locks don't survive a fork, so it comes first. */
+    int parent = -1;
+    if (!options->foreground && (parent = process_fork_daemon(error)) < 0)
+        return false;
+    g_auto(Lake) lake = {0};
+    if (!lake_open(&lake, options, source, mountpoint, error))
+        return false;
+    mount_options.source = store_info(lake.store)->url;
+    g_autoptr(Mount) mount = mount_new(lake.tree, mountpoint, &mount_options, error);
+    if (!mount)
+        return false;
+    /* Not before: under an automount, only systemd's process group may touch the mount point. */
+    if (!options->foreground)
+        process_detach(parent, options);
+    log_info("mounted %s on %s", mount_options.source, mountpoint);
+    return serve(mount, lake.tree, options, error);
+}
+
+bool command_refresh(const Options *options, GError **error)
+{
+    g_autoptr(Progress) progress = progress_begin(options, "refreshing", NULL, NULL);
+    return mount_refresh(options_operand(options, 0), error);
+}

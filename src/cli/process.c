@@ -1,0 +1,111 @@
+/* Setting up the process, and turning it into a daemon. */
+#include "cli/process.h"
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/parallel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Otherwise the first file opened would take the place of a closed stream, and be written to. */
+static bool fill_standard_descriptors(GError **error)
+{
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return fail_errno(error, "/dev/null");
+    return true;
+}
+
+/* Open streams hold their cache files open, and the usual soft limit is only 1024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 1 << 20));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* glibc makes up to eight arenas a core, and each keeps what it once needed. With few arenas, freed memory is
+ * used again by other threads. The thresholds keep buffers of a few megabytes in them, where they stay
+ * mapped from one object to the next. */
+static void tune_allocator(uint64_t memory)
+{
+    uint64_t arenas = CLAMP(memory / (64 * MIB), 1, parallel_cores());
+    mallopt(M_ARENA_MAX, (int)arenas);
+    mallopt(M_MMAP_THRESHOLD, (int)MIN(memory / 16, 32 * MIB));
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(memory / 8 / arenas, 64 * MIB));
+    mallopt(M_TOP_PAD, (int)MIB);
+}
+
+bool process_prepare(const Options *options, GError **error)
+{
+    if (!fill_standard_descriptors(error))
+        return false;
+    int log = STDERR_FILENO;
+    if (options->log_file &&
+        (log = open(options->log_file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) < 0)
+        return fail_errno(error, "--log-file %s", options->log_file);
+    log_configure((LogLevel)options->log_level, log);
+    raise_descriptor_limit();
+    tune_allocator(options->memory);
+    return true;
+}
+
+bool process_flush_output(GError **error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(error, "standard output");
+}
+
+static int wait_for_daemon(pid_t child, int channel)
+{
+    char ready;
+    int status;
+    if (TEMP_FAILURE_RETRY(read(channel, &ready, 1)) == 1)
+        return 0;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return 1;
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    fprintf(stderr, "lakemount: stopped before the mount was ready: %s\n", g_strsignal(WTERMSIG(status)));
+    return 1;
+}
+
+int process_fork_daemon(GError **error)
+{
+    int channel[2];
+    pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
+    if (child < 0) {
+        error_set_errno(error, "can't start the background process");
+        return -1;
+    }
+    close(channel[child ? 1 : 0]);
+    if (child)
+        _exit(wait_for_daemon(child, channel[0]));
+    return channel[1];
+}
+
+void process_detach(int parent, const Options *options)
+{
+    setsid();
+    if (chdir("/") < 0)
+        log_warning("can't leave the working directory: %s", g_strerror(errno));
+    if (!options->log_file)
+        log_configure((LogLevel)options->log_level, -1);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int descriptor = 0; null >= 0 && descriptor <= STDERR_FILENO; descriptor++)
+        dup2(null, descriptor);
+    if (null >= 0)
+        close(null);
+    send(parent, "", 1, MSG_NOSIGNAL);
+    close(parent);
+}

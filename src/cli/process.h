@@ -1,0 +1,17 @@
+/* What belongs to the whole process: its limits, its allocator, its log and its standard streams. */
+#pragma once
+
+#include "cli/options.h"
+
+/* Call before any thread starts. */
+bool process_prepare(const Options *options, GError **error);
+
+/* Fails if anything printed to standard output was lost. */
+bool process_flush_output(GError **error);
+
+/* Forks; call before any thread starts. Only the child goes on, with a descriptor for process_detach. The
+ * parent exits: with 0 once the child detaches, or else with the child's status. -1 on failure. */
+int process_fork_daemon(GError **error);
+
+/* Leaves the terminal, the working directory and the standard streams, and lets the parent exit. */
+void process_detach(int parent, const Options *options);
