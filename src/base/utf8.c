@@ -58,17 +58,35 @@ SIMD_TARGET_AVX2 static inline __m256i faults(const char *at)
     return pairs ^ (third_or_fourth & _mm256_set1_epi8((char)TWO_TAILS));
 }
 
+/* How many of the 64-byte blocks come before the first with a fault. Those that aren't ASCII are found first,
+ * without a branch, because in most text it can't be predicted which they are. */
+SIMD_TARGET_AVX2 static inline size_t count_valid_blocks(const char *data, size_t blocks)
+{
+    uint64_t mixed = 0;
+    for (size_t i = blocks; i-- > 0;) {
+        const char *block = data + 64 * i;
+        mixed = 2 * mixed + (_mm256_movemask_epi8(load(block) | load(block + 32)) != 0);
+    }
+    /* An ASCII block is wrong if the one before it leaves a character unfinished. */
+    for (mixed = _bzhi_u64(mixed | 1, (unsigned)blocks); mixed;) {
+        size_t i = _tzcnt_u64(mixed);
+        const char *block = data + 64 * i;
+        __m256i found = faults(block) | faults(block + 32);
+        if (!_mm256_testz_si256(found, found))
+            return i;
+        uint64_t unfinished = (uint8_t)(block[61] | block[62] | block[63]) >> 7;
+        mixed = _blsr_u64(mixed);
+        if (G_UNLIKELY(unfinished))
+            mixed = _bzhi_u64(mixed | (uint64_t)2 << i, (unsigned)blocks);
+    }
+    return blocks;
+}
+
 /* From `at`, which has three valid bytes before it, to the start of a character near the first fault. */
 SIMD_TARGET_AVX2 static size_t skip_valid(const char *data, size_t at, size_t length)
 {
-    for (; length - at >= 64; at += 64) {
-        const char *block = data + at;
-        if (!_mm256_movemask_epi8(load(block - 3) | load(block) | load(block + 32)))
-            continue;
-        __m256i found = faults(block) | faults(block + 32);
-        if (!_mm256_testz_si256(found, found))
-            break;
-    }
+    for (size_t valid = 64; valid == 64; at += 64 * valid)
+        valid = count_valid_blocks(data + at, MIN((length - at) / 64, 64));
     do
         at--;
     while ((data[at] & 0xc0) == 0x80);

@@ -1,10 +1,15 @@
-/* Indexing CSV with 64-bit masks, one bit for each byte. AVX2 and AVX-512 differ only in how they make the
- * masks and turn them into offsets. */
+/* Indexing CSV with 64-bit masks, one bit for each byte of a block.
+ *
+ * A strip of blocks goes through three passes: making the masks, combining those of several blocks at once,
+ * and listing the bits that result. AVX2 and AVX-512 differ only in the first and the last. */
 #include "format/csv/index.h"
 
 #ifdef SIMD_X86
 #include <immintrin.h>
 
+#define LANES 4
+#define STRIP_BLOCKS 32
+#define PLACES (1 + STRIP_BLOCKS)
 #define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
@@ -12,11 +17,16 @@ typedef struct {
     uint64_t unusual; /* commas and backslashes */
 } Masks;
 
-/* What the block before leaves to the next: its last bit of each mask. */
+/* The masks of a run of blocks. Place 0 is for the block before the run. */
 typedef struct {
-    uint64_t inside; /* all ones or none */
-    uint64_t end, closing, carriage, space, mark;
-} Carry;
+    uint64_t separators[PLACES], feeds[PLACES], carriages[PLACES], quotes[PLACES], spaces[PLACES],
+        unusual[PLACES];
+    uint64_t quotes_before[PLACES]; /* how many */
+    /* Found from the above. */
+    uint64_t ends[PLACES], notable[PLACES], faults[PLACES];
+} Strip;
+
+typedef uint64_t Lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 
 typedef Masks Classify(const char *block, char delimiter);
 typedef void List(uint32_t *out, uint32_t base, uint64_t bits);
@@ -92,61 +102,114 @@ SIMD_TARGET_AVX2 INLINE uint32_t *list_few(uint32_t *out, uint32_t base, uint64_
     return end;
 }
 
-/* The bytes that follow those of the mask. */
-INLINE uint64_t after(uint64_t mask, uint64_t *carry)
+/* Returns the count of quotes, with those of the strip added. */
+SIMD_TARGET_AVX2 INLINE uint64_t classify_strip(Strip *strip, const char *text, size_t blocks, char delimiter,
+                                                bool quoted, uint64_t quotes, Classify *classify)
 {
-    uint64_t shifted = mask << 1 | *carry;
-    *carry = mask >> 63;
-    return shifted;
+    for (size_t place = 1; place <= blocks; place++, text += 64) {
+        Masks masks = classify(text, delimiter);
+        strip->separators[place] = masks.delimiter;
+        strip->feeds[place] = masks.feed;
+        strip->carriages[place] = masks.carriage;
+        strip->quotes[place] = quoted ? masks.quote : 0;
+        strip->spaces[place] = masks.space;
+        strip->unusual[place] = quoted ? masks.unusual : masks.unusual | masks.quote;
+        strip->quotes_before[place] = quotes;
+        quotes += quoted ? (uint64_t)__builtin_popcountll(masks.quote) : 0;
+    }
+    return quotes;
+}
+
+SIMD_TARGET_AVX2 INLINE Lanes lanes(const uint64_t *masks)
+{
+    return *(const Lanes *)masks;
+}
+
+/* The bytes that follow those of the masks. */
+SIMD_TARGET_AVX2 INLINE Lanes after(const uint64_t *masks)
+{
+    return lanes(masks) << 1 | lanes(masks - 1) >> 63;
 }
 
 /* From each opening quote up to, but without, its closing one. */
-SIMD_TARGET_AVX2 INLINE uint64_t between_quotes(uint64_t quotes, Carry *carry)
+SIMD_TARGET_AVX2 INLINE Lanes between_quotes(Lanes quotes, Lanes quotes_before)
 {
-    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)quotes), _mm_set1_epi8(-1), 0);
-    uint64_t inside = (uint64_t)_mm_cvtsi128_si64(product) ^ carry->inside;
-    carry->inside = (uint64_t)((int64_t)inside >> 63);
-    return inside;
+#pragma GCC unroll 6
+    for (int shift = 1; shift < 64; shift *= 2)
+        quotes ^= quotes << shift;
+    return quotes ^ -(quotes_before & 1);
 }
 
-/* The ends of the fields that hold any of `bytes`: in a sum, the carry runs from such a byte to the next end.
- */
-INLINE uint64_t ends_after(uint64_t bytes, uint64_t ends, Carry *carry)
+SIMD_TARGET_AVX2 INLINE void combine_strip(Strip *strip, size_t blocks)
 {
-    uint64_t sum;
-    carry->mark = __builtin_add_overflow(~ends, (bytes & ~ends) | carry->mark, &sum);
-    return (sum | bytes) & ends;
+    for (size_t at = 1; at <= blocks; at += LANES) {
+        Lanes quotes = lanes(strip->quotes + at), feeds = lanes(strip->feeds + at);
+        Lanes inside = between_quotes(quotes, lanes(strip->quotes_before + at)), was_inside = inside ^ quotes;
+        Lanes ends = (lanes(strip->separators + at) | feeds) & ~inside;
+        Lanes stops = ends | lanes(strip->carriages + at);
+        Lanes starts = after(strip->separators + at) | after(strip->feeds + at),
+              closed = after(strip->quotes + at);
+        Lanes edges = (lanes(strip->spaces + at) & starts) | (after(strip->spaces + at) & stops);
+        *(Lanes *)(strip->ends + at) = ends;
+        *(Lanes *)(strip->notable + at) = quotes | (lanes(strip->unusual + at) & ~ends) | edges;
+        *(Lanes *)(strip->faults + at) =
+            ~was_inside & ((quotes & ~(starts | closed)) | (closed & ~(stops | quotes)) |
+                           (after(strip->carriages + at) & ~feeds));
+    }
 }
 
-SIMD_TARGET_AVX2 INLINE void index_blocks(CsvIndex *index, const char *text, size_t length, char delimiter,
-                                          bool quoted, size_t wanted, Classify *classify, List *list)
+/* Returns whether indexing should go on. `marking` says that the field under way has had a notable byte. */
+SIMD_TARGET_AVX2 INLINE bool list_strip(CsvIndex *index, const Strip *strip, size_t blocks, uint32_t offset,
+                                        size_t wanted, uint64_t *marking, List *list)
 {
-    Carry carry = {.end = 1};
-    uint32_t *field_ends = index->field_ends, *row_end = index->row_ends, *marked = index->marked;
-    size_t count = 0;
-    for (size_t at = 0; at < length && count < wanted; at += 64) {
-        Masks masks = classify(text + at, delimiter);
-        uint64_t quotes = quoted ? masks.quote : 0;
-        uint64_t inside = between_quotes(quotes, &carry);
-        uint64_t ends = (masks.delimiter | masks.feed) & ~inside, carriages = masks.carriage & ~inside;
-        uint64_t starts = after(ends, &carry.end), closed = after(quotes & ~inside, &carry.closing);
-        uint64_t edges = (masks.space & starts) | (after(masks.space, &carry.space) & (ends | carriages));
-        uint64_t marks = ends_after(masks.quote | (masks.unusual & ~ends) | edges, ends, &carry);
-        uint64_t faults = (quotes & inside & ~(starts | closed)) | (closed & ~(ends | carriages | quotes)) |
-                          (after(carriages, &carry.carriage) & ~masks.feed);
-        if (__builtin_expect(faults || length - at < 64, 0)) {
-            faults |= length - at < 64 ? (uint64_t)1 << (length - at) : 0;
+    uint32_t *row_end = index->row_ends + index->row_count, *marked = index->marked + index->marked_count;
+    uint32_t *field_ends = index->field_ends;
+    size_t count = index->field_count;
+    for (size_t place = 1; place <= blocks && count < wanted; place++, offset += 64) {
+        uint64_t ends = strip->ends[place], notable = strip->notable[place], faults = strip->faults[place],
+                 sum;
+        /* In this sum the carry runs from each notable byte to the end of its field. */
+        *marking = __builtin_add_overflow(~ends, (notable & ~ends) | *marking, &sum);
+        if (__builtin_expect(faults != 0, 0)) {
             ends &= (faults - 1) & ~faults;
             wanted = 0;
         }
-        list(field_ends + count, (uint32_t)at, ends);
-        row_end = list_few(row_end, (uint32_t)at, ends & masks.feed);
-        marked = list_few(marked, (uint32_t)count, _pext_u64(marks, ends));
+        list(field_ends + count, offset, ends);
+        row_end = list_few(row_end, offset, ends & strip->feeds[place]);
+        marked = list_few(marked, (uint32_t)count, _pext_u64(sum | notable, ends));
         count += (size_t)__builtin_popcountll(ends);
     }
     index->field_count = count;
     index->row_count = (size_t)(row_end - index->row_ends);
     index->marked_count = (size_t)(marked - index->marked);
+    return count < wanted;
+}
+
+INLINE void carry_over(Strip *strip)
+{
+    strip->separators[0] = strip->separators[STRIP_BLOCKS];
+    strip->feeds[0] = strip->feeds[STRIP_BLOCKS];
+    strip->carriages[0] = strip->carriages[STRIP_BLOCKS];
+    strip->quotes[0] = strip->quotes[STRIP_BLOCKS];
+    strip->spaces[0] = strip->spaces[STRIP_BLOCKS];
+}
+
+SIMD_TARGET_AVX2 INLINE void index_blocks(CsvIndex *index, const char *text, size_t length, char delimiter,
+                                          bool quoted, size_t wanted, Classify *classify, List *list)
+{
+    Strip strip = {.feeds = {UINT64_MAX}};
+    uint64_t quotes = 0, marking = 0;
+    index->field_count = index->row_count = index->marked_count = 0;
+    for (size_t at = 0; at < length; at += 64 * STRIP_BLOCKS) {
+        size_t left = length - at, blocks = left < 64 * STRIP_BLOCKS ? left / 64 + 1 : STRIP_BLOCKS;
+        quotes = classify_strip(&strip, text + at, blocks, delimiter, quoted, quotes, classify);
+        combine_strip(&strip, blocks);
+        if (left < 64 * STRIP_BLOCKS)
+            strip.faults[blocks] |= (uint64_t)1 << left % 64;
+        if (!list_strip(index, &strip, blocks, (uint32_t)at, wanted, &marking, list))
+            break;
+        carry_over(&strip);
+    }
 }
 
 SIMD_TARGET_AVX2 static void index_avx2(CsvIndex *index, const char *text, size_t length, char delimiter,

@@ -126,6 +126,8 @@ SIMD_TARGET_AVX2 static void correct_cell(Run *run, uint32_t number)
 {
     Cell *cell = &run->cells[number];
     CsvRows *rows = run->rows;
+    if (!cell->length)
+        return; /* marked only because the separator is a space */
     uint32_t row = number / (uint32_t)rows->width;
     bool quoted = *cell->data == '"' && run->dialect->quote;
     cell->data += quoted;
