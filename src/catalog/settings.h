@@ -10,7 +10,8 @@ typedef enum { LOAD_REFUSE, LOAD_APPEND, LOAD_REPLACE } LoadMode;
 /* The settings of one table. Lists are NULL when unset; column names in them are clean. */
 typedef struct {
     ReaderOptions reader;
-    Spelling spelling; /* date-format, decimal-mark, time-zone */
+    Format table_format; /* `format`, if that is iceberg or delta; reader.format is then FORMAT_AUTO */
+    Spelling spelling;   /* date-format, decimal-mark, time-zone */
     char **include, **exclude;
     char **columns;
     char **select;
@@ -28,16 +29,55 @@ typedef struct {
     Digest shape;
     /* Of the settings that decide what is read from an object. Profiles and segments depend on it. */
     Digest reading;
+    /* Of the settings that decide which objects and column names layout decisions see. */
+    Digest peeking;
+    /* Of every setting, for what is generated from `values`. */
+    Digest all;
 } TableSettings;
 
 typedef struct Settings Settings;
 
 /* `file` may be NULL. `assignments` are KEY=VALUE, end with NULL, apply to all tables, and win over the file.
- * Every key and value is checked now; errors name the file, section and key. */
+ * Every key and value is checked now; errors name the file, line and key. */
 Settings *settings_load(const char *file, char *const *assignments, GError **error);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
+/* The same from a file's text. */
+Settings *settings_parse(const char *text, size_t length, GError **error);
+
 TableSettings *settings_for_table(const Settings *settings, const char *schema, const char *table);
 void table_settings_free(TableSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableSettings, table_settings_free)
+
+/* A [shards NAME] section. */
+typedef struct {
+    char *name;
+    char **schemas; /* patterns for ini_like */
+    bool strip_number;
+} Shards;
+
+/* Of Shards, in the file's order. Borrowed. */
+const GPtrArray *settings_shards(const Settings *settings);
+
+/* A table's name under `table-names = strip-number`: orders_001 gives orders. */
+char *settings_strip_number(const char *name);
+
+/* The digests that a key is part of, besides `all`. */
+enum { AFFECTS_SHAPE = 1 << 0, AFFECTS_READING = 1 << 1, AFFECTS_PEEKING = 1 << 2 };
+
+typedef struct SettingKey {
+    const char *name;  /* one that ends in ".NAME" stands for a key for each column */
+    const char *value; /* for help: a placeholder in capitals, or the choices as "one|two" */
+    const char *help;
+    /* Checks a value, and stores it unless it is read through `values` alone. NULL takes any text.
+     * `column` is the clean NAME, or NULL. */
+    bool (*parse)(const struct SettingKey *key, const char *column, const char *value,
+                  TableSettings *settings, GError **error);
+    unsigned affects;
+    size_t offset; /* in TableSettings, for parsers that serve several keys */
+} SettingKey;
+
+/* The keys of [table] sections and --set, and those of [shards] sections. Each ends with a NULL name. */
+extern const SettingKey setting_keys[];
+extern const SettingKey shards_keys[];

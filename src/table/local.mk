@@ -3,3 +3,5 @@ src_liblakemount_a_SOURCES += src/table/partition.c
 src_liblakemount_a_SOURCES += src/table/partition.h
 src_liblakemount_a_SOURCES += src/table/snapshot.c
 src_liblakemount_a_SOURCES += src/table/snapshot.h
+src_liblakemount_a_SOURCES += src/table/file_name.c
+src_liblakemount_a_SOURCES += src/table/file_name.h

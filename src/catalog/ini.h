@@ -1,0 +1,39 @@
+/* INI files, and the kinds of values that they hold. For table settings and for job files.
+ *
+ * Values are literal: only a line that starts with # or ; is a comment, and quotes and backslashes are text.
+ * Errors are ERROR_USAGE. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *key, *value; /* without the blanks around them */
+    unsigned line;
+} IniEntry;
+
+typedef struct {
+    char *name; /* what is between the brackets */
+    unsigned line;
+    GArray *entries; /* IniEntry, in order; no key occurs twice */
+} IniSection;
+
+/* Arrays of IniSection, in order. Errors name the line, and ini_load's the file too. */
+GArray *ini_parse(const char *text, size_t length, GError **error);
+GArray *ini_load(const char *path, GError **error);
+
+/* Fails, naming the one of `known` (which ends with NULL) that is nearest to the unknown key. */
+bool ini_refuse_key(const char *key, const char *const *known, GError **error);
+
+/* The non-empty items of a comma-separated list, trimmed; NULL if there are none. */
+char **ini_list(const char *value);
+
+/* The place of `value` among `choices`, which are written as "one|two|three". Case doesn't matter. */
+bool ini_choice(const char *value, const char *choices, unsigned *index, GError **error);
+
+bool ini_boolean(const char *value, bool *result, GError **error);
+bool ini_number(const char *value, uint64_t least, uint64_t most, uint64_t *number, GError **error);
+
+/* Whether a name matches one of the patterns, in which % is any text and all else is literal. */
+bool ini_like(char *const *patterns, const char *name);
