@@ -12,6 +12,7 @@ typedef struct {
     Layout layout;
     unsigned ttl; /* seconds */
     const char *state_directory;
+    uint64_t memory; /* for the listings that are kept; 0 for 64 MiB */
 } CatalogOptions;
 
 typedef struct Catalog Catalog;
@@ -23,7 +24,8 @@ typedef struct {
     const TableSettings *settings;
 } CatalogTable;
 
-/* Makes no request. Borrows the store and the settings. */
+/* Makes no request, and opens no file before the first use, so a fork may follow. Borrows the store and the
+ * settings. */
 Catalog *catalog_open(Store *store, const Settings *settings, const CatalogOptions *options, GError **error);
 void catalog_close(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_close)

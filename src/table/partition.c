@@ -1,6 +1,9 @@
 /* Building partitions and their paths. */
 #include "table/partition.h"
 
+#include "table/file_name.h"
+
+#include <limits.h>
 #include <string.h>
 
 Partition *partition_new(const char *directory)
@@ -21,16 +24,22 @@ static void append_escaped(GString *path, const char *text)
     }
 }
 
+/* A name that is too long for a directory is cut, but keeps its "=". */
+static char *level_name(const char *key, const char *value)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    append_escaped(name, key);
+    g_autofree char *short_key = file_name_cut(name->str, NAME_MAX / 2);
+    g_string_append_c(g_string_assign(name, short_key), '=');
+    append_escaped(name, value ? value : "__HIVE_DEFAULT_PARTITION__");
+    return file_name_cut(name->str, NAME_MAX);
+}
+
 void partition_add_level(Partition *partition, const char *key, const char *value)
 {
-    GString *path = g_string_new(partition->path);
-    if (partition->depth)
-        g_string_append_c(path, '/');
-    append_escaped(path, key);
-    g_string_append_c(path, '=');
-    append_escaped(path, value ? value : "__HIVE_DEFAULT_PARTITION__");
-    g_free(partition->path);
-    partition->path = g_string_free(path, FALSE);
+    g_autofree char *name = level_name(key, value);
+    g_autofree char *parent = partition->path;
+    partition->path = g_strconcat(parent, partition->depth ? "/" : "", name, NULL);
 
     partition->levels = g_renew(PartitionLevel, partition->levels, partition->depth + 1);
     partition->levels[partition->depth++] = (PartitionLevel){g_strdup(key), g_strdup(value)};

@@ -1,0 +1,338 @@
+/* Finding schemas and tables: all of them, or just enough to resolve one name.
+ *
+ * Both ways give the same names. A name goes to the first, in byte order, that would have it by nature; only
+ * a name that looks numbered or cut needs everything to be looked at. */
+#include "catalog/discovery.h"
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "catalog/layout.h"
+#include "catalog/listings.h"
+#include "catalog/registry.h"
+#include "catalog/shards.h"
+#include "catalog/standing.h"
+
+/* Surveys start loops of their own. */
+#define GROUPS_AT_ONCE 8
+
+typedef struct {
+    const Visit *visit;
+    GArray *surveys;
+    size_t first;
+} Round;
+
+typedef struct {
+    const Visit *visit;
+    const GPtrArray *tables;
+    bool *shown;
+} Inspection;
+
+static bool inspect(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                    GError **error)
+{
+    const Inspection *inspection = data;
+    Visit visit = visit_with(inspection->visit, cancel);
+    /* A table that can't be checked stays, and reading it tells why. */
+    if (!standing_check(&visit, inspection->tables->pdata[index], &inspection->shown[index], NULL))
+        inspection->shown[index] = true;
+    return cancel_check(cancel, error);
+}
+
+/* The named tables of a schema, or of all for NULL, that are shown. Those that are no more lose their names.
+ */
+static GPtrArray *shown_tables(const Visit *visit, const char *schema, GError **error)
+{
+    g_autoptr(GPtrArray) tables = registry_tables(visit->catalog->registry, schema);
+    g_autofree bool *shown = g_new0(bool, tables->len + 1);
+    bool probes = false;
+    for (size_t i = 0; i < tables->len; i++)
+        probes |= ((const Table *)tables->pdata[i])->public.settings->drop_on_delete;
+    Inspection inspection = {visit, tables, shown};
+    if (!parallel_for(tables->len, probes ? catalog_width(visit->catalog) : 1, inspect, &inspection,
+                      visit->cancel, error))
+        return NULL;
+    GPtrArray *result = g_ptr_array_new();
+    for (size_t i = 0; i < tables->len; i++)
+        if (shown[i])
+            g_ptr_array_add(result, tables->pdata[i]);
+    return result;
+}
+
+/* Frees the names of tables that are no more, before new ones ask for them. */
+static bool sweep(const Visit *visit, const char *schema, GError **error)
+{
+    g_autoptr(GPtrArray) tables = shown_tables(visit, schema, error);
+    return tables != NULL;
+}
+
+static bool survey_group(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                         GError **error)
+{
+    const Round *round = data;
+    Survey *survey = &g_array_index(round->surveys, Survey, round->first + index);
+    g_autofree char *home = survey->home;
+    Visit visit = visit_with(round->visit, cancel);
+    GError *cause = NULL;
+    if (survey_take(&visit, home, NULL, survey, &cause))
+        return true;
+    if (!*home || error_is(cause, ERROR_CANCELLED)) {
+        g_propagate_error(error, cause);
+        return false;
+    }
+    g_ptr_array_add(survey->notes, g_strdup_printf("%s can't be listed: %s.", home, cause->message));
+    g_error_free(cause);
+    return true;
+}
+
+static int compare_homes(const void *one, const void *other)
+{
+    return strcmp(((const Survey *)one)->home, ((const Survey *)other)->home);
+}
+
+static void add_home(GArray *surveys, char *home)
+{
+    g_array_append_val(surveys, ((Survey){.home = home}));
+}
+
+/* Surveys every group, one depth at a time, and names all that is found. */
+static GArray *discover_all(const Visit *visit, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    g_autoptr(GArray) surveys = g_array_new(FALSE, FALSE, sizeof(Survey));
+    g_array_set_clear_func(surveys, (GDestroyNotify)survey_clear);
+    add_home(surveys, g_strdup(""));
+    const GPtrArray *sections = settings_shards(catalog->settings);
+    for (size_t i = 0; i < sections->len; i++)
+        add_home(surveys, shards_home(sections->pdata[i]));
+
+    for (size_t first = 0, end; first < surveys->len; first = end) {
+        end = surveys->len;
+        Round round = {visit, surveys, first};
+        if (!parallel_for(end - first, MIN(GROUPS_AT_ONCE, catalog_width(catalog)), survey_group, &round,
+                          visit->cancel, error))
+            return NULL;
+        for (size_t i = first; i < end; i++) {
+            const GPtrArray *groups = g_array_index(surveys, Survey, i).groups;
+            for (size_t j = 0; j < groups->len; j++)
+                add_home(surveys, g_strdup(groups->pdata[j]));
+        }
+    }
+    if (!sweep(visit, NULL, error))
+        return NULL;
+    g_array_sort(surveys, compare_homes);
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < surveys->len; i++)
+            registry_add(catalog->registry, &g_array_index(surveys, Survey, i), pass == 1);
+    return g_steal_pointer(&surveys);
+}
+
+static bool may_be_made_up(const char *name)
+{
+    const char *underscore = strrchr(name, '_');
+    return strchr(name, '~') ||
+           (underscore && g_ascii_string_to_unsigned(underscore + 1, 10, 2, G_MAXUINT, NULL, NULL) &&
+            underscore[1] != '0');
+}
+
+/* Names the tables of one home: all, or if that is safe, just the one called `only`. */
+static bool discover_tables(const Visit *visit, const char *home, const char *only, GError **error)
+{
+    g_auto(Survey) survey = {0};
+    if (!survey_take(visit, home, only, &survey, error))
+        return false;
+    if (only && (survey.candidates->len > 1 || (!survey.candidates->len && may_be_made_up(only))))
+        return discover_tables(visit, home, NULL, error);
+    registry_add(visit->catalog->registry, &survey, false);
+    return true;
+}
+
+/* Appends the groups at and below `group` whose schema would be called `name`. A directory that might have
+ * been one but is unreadable sets `*trouble`. */
+static bool find_groups(const Visit *visit, const char *group, const char *name, GPtrArray *homes,
+                        GError **trouble, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    g_auto(Verdict) verdict = {0};
+    if (!layout_verdict(visit, group, &verdict, error))
+        return false;
+    if (error_is(verdict.trouble, ERROR_UNAVAILABLE) && !*trouble)
+        *trouble = g_steal_pointer(&verdict.trouble);
+    g_autofree char *own = layout_schema_name(catalog, group);
+    bool named = g_str_equal(own, name);
+    if (named && (verdict.group || !*group))
+        g_ptr_array_add(homes, g_strdup(group));
+    if (!verdict.group || (named && *group) || catalog->layout == LAYOUT_TABLES)
+        return true;
+
+    g_auto(Contents) contents = {0};
+    if (!listings_contents(visit, group, false, NULL, &contents, error))
+        return false;
+    for (size_t i = 0; i < contents.words->len; i++) {
+        const char *directory = contents.words->pdata[i];
+        g_autofree char *start = layout_schema_name(catalog, directory);
+        size_t length = strlen(start);
+        if (strncmp(name, start, length) == 0 && (!name[length] || name[length] == '_') &&
+            !shards_claim(catalog, directory) && !find_groups(visit, directory, name, homes, trouble, error))
+            return false;
+    }
+    return true;
+}
+
+static bool shows_a_table(const Visit *visit, const char *schema, bool *shown, GError **error)
+{
+    Table *any = registry_any(visit->catalog->registry, schema);
+    *shown = false;
+    if (!any || (standing_check(visit, any, shown, NULL) && *shown))
+        return true;
+    g_autoptr(GPtrArray) tables = shown_tables(visit, schema, error);
+    *shown = tables && tables->len;
+    return tables != NULL;
+}
+
+/* One table is enough to show a schema, and the first directory usually is one. */
+static bool try_home(const Visit *visit, const char *home, const char *schema, bool *shown, GError **error)
+{
+    g_auto(Verdict) verdict = {0};
+    g_auto(Contents) contents = {0};
+    if (!shards_of_home(visit->catalog, home) &&
+        (!layout_verdict(visit, home, &verdict, error) ||
+         (verdict.group && !listings_contents(visit, home, false, NULL, &contents, error))))
+        return false;
+    if (verdict.group && contents.words->len) {
+        g_autofree char *first = layout_table_name(visit->catalog, contents.words->pdata[0]);
+        if (!discover_tables(visit, home, first, error) || !shows_a_table(visit, schema, shown, error))
+            return false;
+    }
+    return *shown ||
+           (discover_tables(visit, home, NULL, error) && shows_a_table(visit, schema, shown, error));
+}
+
+static bool not_found(const char *what, const char *name, GError **error)
+{
+    g_autofree char *shown = text_printable(name, -1);
+    return fail(error, ERROR_NOT_FOUND, "there is no %s %s", what, shown);
+}
+
+static bool find_schema(const Visit *visit, const char *schema, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    bool shown;
+    if (!shows_a_table(visit, schema, &shown, error))
+        return false;
+    if (shown)
+        return true;
+
+    g_autoptr(GPtrArray) homes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) trouble = NULL;
+    const Shards *shards = shards_of_name(catalog, schema);
+    char *known = shards ? shards_home(shards) : registry_home(catalog->registry, schema);
+    if (known)
+        g_ptr_array_add(homes, known);
+    else if (!find_groups(visit, "", schema, homes, &trouble, error))
+        return false;
+    for (size_t i = 0; i < homes->len && !shown; i++)
+        if (!try_home(visit, homes->pdata[i], schema, &shown, error))
+            return false;
+    if (!shown && may_be_made_up(schema)) {
+        g_autoptr(GArray) surveys = discover_all(visit, error);
+        if (!surveys || !shows_a_table(visit, schema, &shown, error))
+            return false;
+    }
+    if (!shown && trouble) {
+        g_propagate_error(error, g_steal_pointer(&trouble));
+        return false;
+    }
+    return shown || not_found("schema", schema, error);
+}
+
+static char *find_home(const Visit *visit, const char *schema, GError **error)
+{
+    if (!find_schema(visit, schema, error))
+        return NULL;
+    char *home = registry_home(visit->catalog->registry, schema);
+    if (!home)
+        not_found("schema", schema, error);
+    return home;
+}
+
+bool catalog_find_schema(Catalog *catalog, const char *schema, const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    return find_schema(&visit, schema, error);
+}
+
+static bool find_named(const Visit *visit, const char *schema, const char *name, Table **table,
+                       GError **error)
+{
+    bool shown = false;
+    Table *named = registry_find(visit->catalog->registry, schema, name);
+    if (named && !standing_check(visit, named, &shown, error))
+        return false;
+    *table = shown ? named : NULL;
+    return true;
+}
+
+CatalogTable *catalog_find_table(Catalog *catalog, const char *schema, const char *name, const Cancel *cancel,
+                                 GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    Table *table;
+    if (!find_named(&visit, schema, name, &table, error))
+        return NULL;
+    if (table)
+        return &table->public;
+    g_autofree char *home = find_home(&visit, schema, error);
+    if (!home || !discover_tables(&visit, home, name, error) ||
+        !find_named(&visit, schema, name, &table, error))
+        return NULL;
+    if (!table) {
+        g_autofree char *path = g_strconcat(schema, "/", name, NULL);
+        not_found("table", path, error);
+    }
+    return table ? &table->public : NULL;
+}
+
+/* The different names, sorted, of the shown tables of a schema or, for NULL, of all tables' schemas. */
+static GPtrArray *shown_names(const Visit *visit, const char *schema, GError **error)
+{
+    g_autoptr(GPtrArray) tables = shown_tables(visit, schema, error);
+    if (!tables)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < tables->len; i++) {
+        const CatalogTable *table = tables->pdata[i];
+        const char *name = schema ? table->name : table->schema;
+        if (g_hash_table_add(seen, (char *)name))
+            g_ptr_array_add(names, g_strdup(name));
+    }
+    g_ptr_array_sort(names, catalog_compare_names);
+    return names;
+}
+
+GPtrArray *catalog_schemas(Catalog *catalog, const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    g_autoptr(GArray) surveys = discover_all(&visit, error);
+    return surveys ? shown_names(&visit, NULL, error) : NULL;
+}
+
+GPtrArray *catalog_tables(Catalog *catalog, const char *schema, const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    g_autofree char *home = find_home(&visit, schema, error);
+    if (!home || !sweep(&visit, schema, error) || !discover_tables(&visit, home, NULL, error))
+        return NULL;
+    return shown_names(&visit, schema, error);
+}
+
+GPtrArray *discovery_notes(const Visit *visit, GError **error)
+{
+    g_autoptr(GArray) surveys = discover_all(visit, error);
+    if (!surveys)
+        return NULL;
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < surveys->len; i++)
+        g_ptr_array_extend_and_steal(notes, g_steal_pointer(&g_array_index(surveys, Survey, i).notes));
+    return notes;
+}

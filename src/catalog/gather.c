@@ -1,0 +1,152 @@
+/* Recursive listings of a scope's places, put together as one snapshot. */
+#include "catalog/gather.h"
+
+#include "base/parallel.h"
+#include "catalog/listings.h"
+#include "catalog/places.h"
+#include "catalog/remembered.h"
+
+#define LIMIT_GROWTH 8
+
+typedef struct {
+    const Visit *visit;
+    const Place *places;
+    ListOptions options;
+    Listing *listings;
+} Wave;
+
+typedef struct {
+    const Visit *visit;
+    const GPtrArray *roots;
+} RootCheck;
+
+/* A log beside the partition that is read would not turn up in that partition's listing. */
+static bool check_root(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                       GError **error)
+{
+    const RootCheck *check = data;
+    const char *directory = ((const Partition *)check->roots->pdata[index])->directory;
+    Visit visit = visit_with(check->visit, cancel);
+    g_autoptr(Kept) kept = listings_landmarks(&visit, directory, error);
+    if (!kept)
+        return false;
+    const Landmarks *landmarks = kept->value;
+    if (landmarks->logged)
+        return directory_refuse_inner_table(directory, error);
+    return !landmarks->unread_log || directory_refuse_log(landmarks->unread_log, error);
+}
+
+static GBytes *load_schema_file(const Visit *visit, const Table *table, const Object *object, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    g_auto(Buffer) fields = {0};
+    digest_add_text(&fields, object->etag);
+    digest_add_number(&fields, object->size);
+    StoredProfile stored = {object->key, digest_of(&fields), NULL};
+    g_autofree char *owner = remembered_peeks_owner(table);
+    remembered_load(catalog->state, owner, &stored, 1);
+    if (!stored.profile &&
+        (stored.profile = input_load(catalog->store, object, LIMIT_RECORD, visit->cancel, error)))
+        remembered_save(catalog->state, owner, &stored, 1);
+    return stored.profile;
+}
+
+/* A group's _schema.json is not about the files that have a name of their own, nor one shard's about all. */
+static bool declare(const Visit *visit, const Table *table, Snapshot *snapshot, GError **error)
+{
+    if (*table->origin.stem)
+        return true;
+    g_autoptr(Kept) kept = listings_landmarks(visit, table->origin.directory, error);
+    if (!kept)
+        return false;
+    const Object *object = &((const Landmarks *)kept->value)->schema;
+    if (!object->key)
+        return true;
+    g_autoptr(GBytes) text = load_schema_file(visit, table, object, error);
+    g_autofree char *url = store_url(visit->catalog->store, object);
+    return text && (directory_declare(snapshot, text, error) || fail_in(error, "%s", url));
+}
+
+static bool list_place(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                       GError **error)
+{
+    const Wave *wave = data;
+    return store_list(wave->visit->catalog->store, wave->places[index].directory, &wave->options,
+                      &wave->listings[index], cancel, error);
+}
+
+/* Takes a listing off what is left of the limits; false once they are used up. */
+static bool spend(ListOptions *left, const Listing *listing)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < listing->objects->len; i++)
+        bytes += g_array_index(listing->objects, Object, i).size;
+    if (!listing->complete || (left->max_entries && listing->objects->len >= left->max_entries) ||
+        (left->max_bytes && bytes >= left->max_bytes))
+        return false;
+    left->max_entries -= left->max_entries ? listing->objects->len : 0;
+    left->max_bytes -= left->max_bytes ? bytes : 0;
+    return true;
+}
+
+/* Lists a few places at a time, and more as long as the limits allow. */
+static bool add_places(const Visit *visit, const Table *table, const GArray *places, ListOptions left,
+                       Snapshot *snapshot, GError **error)
+{
+    unsigned width = catalog_width(visit->catalog);
+    size_t count = left.max_entries || left.max_bytes ? 1 : 4 * (size_t)width;
+    bool going = true, added = true;
+    for (size_t first = 0; first < places->len && going && added;
+         first += count, count = MIN(2 * count, 4 * (size_t)width)) {
+        count = MIN(count, places->len - first);
+        g_autofree Listing *listings = g_new0(Listing, count);
+        Wave wave = {visit, &g_array_index(places, Place, first), left, listings};
+        added = parallel_for(count, width, list_place, &wave, visit->cancel, error);
+        for (size_t i = 0; i < count; i++) {
+            if (added && going) {
+                going = spend(&left, &listings[i]);
+                snapshot->complete = listings[i].complete && first + i + 1 == places->len;
+                added =
+                    directory_add(snapshot, &table->rules, wave.places[i].root, listings[i].objects, error);
+            }
+            listing_clear(&listings[i]);
+        }
+    }
+    return added;
+}
+
+static bool add_objects(const Visit *visit, const Table *table, const Places *places, ListOptions limits,
+                        Snapshot *snapshot, GError **error)
+{
+    if (table->origin.kind != TABLE_FILES)
+        return add_places(visit, table, places->places, limits, snapshot, error);
+    g_autoptr(GArray) files = places_loose_files(visit, table, error);
+    return files && directory_add(snapshot, &table->rules, places->roots->pdata[0], files, error);
+}
+
+Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *path,
+                          const SnapshotOptions *options, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    g_auto(Places) places = {0};
+    if (!places_find(visit, table, path, &places, error))
+        return NULL;
+    RootCheck check = {visit, places.roots};
+    if (!parallel_for(places.roots->len, catalog_width(catalog), check_root, &check, visit->cancel, error) ||
+        (table->origin.kind == TABLE_PARTITIONS && !*path && !places_descend(visit, table, &places, error)))
+        return NULL;
+
+    ListOptions limits = {true, options->max_objects, options->max_bytes};
+    for (;;) {
+        g_autoptr(Snapshot) snapshot = snapshot_new(catalog->store, table->origin.directory, NULL);
+        if (!declare(visit, table, snapshot, error) ||
+            !add_objects(visit, table, &places, limits, snapshot, error))
+            return NULL;
+        if (snapshot->complete || snapshot->partitions->len) {
+            directory_seal(snapshot, &table->rules);
+            return g_steal_pointer(&snapshot);
+        }
+        /* All so far are skipped, and their bytes won't be read. */
+        limits = (ListOptions){true, LIMIT_GROWTH * MAX(snapshot->objects->len, 1), 0};
+    }
+}

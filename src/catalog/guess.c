@@ -1,0 +1,284 @@
+/* Telling groups from tables. A sample of the directory's tree is listed first; objects are opened only if
+ * its shape doesn't settle the matter. */
+#include "catalog/guess.h"
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "catalog/heads.h"
+#include "catalog/listings.h"
+
+/* A directory shares its budget among the subdirectories that are looked at, so no level of the sample has
+ * more than BUDGET directories. */
+#define BUDGET 64
+#define MOST_SUBDIRECTORIES 32
+#define MOST_LEVELS 8
+
+typedef struct Node {
+    const char *directory;
+    size_t budget, level;
+    Contents contents;
+    Kept *landmarks;
+    bool unreadable;
+    struct Node *children;
+    size_t child_count;
+    size_t first_head, stem_count, head_count; /* heads: one for each stem, then perhaps the last file's */
+    Head columns;                              /* of all the heads at and below it */
+} Node;
+
+typedef struct {
+    const Visit *visit;
+    const DirectoryRules *rules;
+    Node *parent;
+} Descent;
+
+static void node_clear(Node *node)
+{
+    for (size_t i = 0; i < node->child_count; i++)
+        node_clear(&node->children[i]);
+    g_free(node->children);
+    head_clear(&node->columns);
+    g_clear_pointer(&node->landmarks, kept_unref);
+    contents_clear(&node->contents);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Node, node_clear)
+
+static bool look(const Visit *visit, const DirectoryRules *rules, Node *node, GError **error)
+{
+    return listings_contents(visit, node->directory, true, rules, &node->contents, error) &&
+           (node->landmarks = listings_landmarks(visit, node->directory, error));
+}
+
+/* Why a directory is a table whatever else it holds, as what follows its name in a sentence; or NULL. */
+static const char *sure_table(const Node *node)
+{
+    const Landmarks *landmarks = node->landmarks->value;
+    if (landmarks->logged)
+        return landmarks->logged->format == FORMAT_DELTA ? "is the root of a Delta table"
+                                                         : "is the root of an Iceberg table";
+    if (landmarks->unread_log)
+        return "keeps a log of its files";
+    if (node->contents.partitions->len && !node->contents.words->len)
+        return "holds partition-like directories";
+    if (landmarks->schema.key && (*node->directory || !node->contents.words->len))
+        return "has a " SCHEMA_FILE;
+    return NULL;
+}
+
+/* Why a subdirectory can't be a mere partition, likewise. */
+static const char *stands_alone(const Node *node)
+{
+    if (node->unreadable)
+        return "can't be listed";
+    if (sure_table(node))
+        return sure_table(node);
+    if (node->contents.partitions->len)
+        return "holds partition-like directories";
+    return g_str_has_suffix(node->directory, ".db/") ? "has a name that ends in .db" : NULL;
+}
+
+static bool explore(const Visit *visit, const DirectoryRules *rules, Node *node, GError **error);
+
+static bool explore_child(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                          GError **error)
+{
+    const Descent *descent = data;
+    Node *node = &descent->parent->children[index];
+    Visit visit = visit_with(descent->visit, cancel);
+    GError *cause = NULL;
+    if (look(&visit, descent->rules, node, &cause))
+        return stands_alone(node) || explore(&visit, descent->rules, node, error);
+    if (error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, cause);
+        return false;
+    }
+    g_error_free(cause);
+    node->unreadable = true;
+    return true;
+}
+
+static bool explore(const Visit *visit, const DirectoryRules *rules, Node *node, GError **error)
+{
+    const GPtrArray *words = node->contents.words;
+    size_t count = node->level < MOST_LEVELS ? MIN(words->len, MIN(node->budget, MOST_SUBDIRECTORIES)) : 0;
+    node->children = g_new(Node, count);
+    node->child_count = count;
+    for (size_t i = 0; i < count; i++)
+        node->children[i] = (Node){.directory = words->pdata[i * (words->len - 1) / MAX(count - 1, 1)],
+                                   .budget = node->budget / count,
+                                   .level = node->level + 1};
+    Descent descent = {visit, rules, node};
+    return parallel_for(count, catalog_width(visit->catalog), explore_child, &descent, visit->cancel, error);
+}
+
+static char *find_lone_subdirectory(const Node *node)
+{
+    for (size_t i = 0; i < node->child_count; i++) {
+        const Node *child = &node->children[i];
+        const char *why = stands_alone(child);
+        char *reason = why ? g_strdup_printf("%s %s", child->directory, why) : find_lone_subdirectory(child);
+        if (reason)
+            return reason;
+    }
+    return NULL;
+}
+
+/* `compared` says that the directory has a sibling, or lies below one that has. */
+static void choose_heads(Node *node, bool compared, GArray *heads)
+{
+    const GPtrArray *files = node->contents.files;
+    g_autoptr(GPtrArray) picked = heads_pick_stems(files, MAX(2, node->budget / 2));
+    node->first_head = heads->len;
+    node->stem_count = compared || picked->len > 1 ? picked->len : 0;
+    for (size_t i = 0; i < node->stem_count; i++)
+        g_array_append_val(heads, ((Head){.object = picked->pdata[i]}));
+    /* Columns are added over time, and siblings need not have begun together. */
+    if (compared && files->len && picked->len == 1 && files->len > 1)
+        g_array_append_val(heads, ((Head){.object = files->pdata[files->len - 1]}));
+    node->head_count = heads->len - node->first_head;
+    for (size_t i = 0; i < node->child_count; i++)
+        choose_heads(&node->children[i], compared || node->child_count > 1, heads);
+}
+
+/* Names win over the placeholders of a headerless object. */
+static void add_columns(Head *all, const Head *head)
+{
+    all->object = all->object ? all->object : head->object;
+    all->readable |= head->readable;
+    bool first = !g_hash_table_size(all->names);
+    if (!g_hash_table_size(head->names) || (head->headerless && !first))
+        return;
+    if (all->headerless)
+        g_hash_table_remove_all(all->names);
+    all->headerless = head->headerless;
+    GHashTableIter names;
+    void *name;
+    g_hash_table_iter_init(&names, head->names);
+    while (g_hash_table_iter_next(&names, &name, NULL))
+        g_hash_table_add(all->names, name);
+}
+
+static char *find_unrelated_files(const Node *node, const GArray *heads)
+{
+    for (size_t i = 0; i < node->stem_count; i++)
+        for (size_t j = i + 1; j < node->stem_count; j++) {
+            const Head *one = &g_array_index(heads, Head, node->first_head + i);
+            const Head *other = &g_array_index(heads, Head, node->first_head + j);
+            if (heads_unrelated(one, other))
+                return g_strdup_printf("%s and %s have unrelated columns", one->object->key,
+                                       other->object->key);
+        }
+    return NULL;
+}
+
+static char *find_differing_subdirectories(const Node *node)
+{
+    for (size_t i = 0; i < node->child_count && node->child_count > 1; i++) {
+        const Node *one = &node->children[i];
+        if (one->columns.object && !one->columns.readable)
+            return g_strdup_printf("%s can't be read, so %s may differ from the directories beside it",
+                                   one->columns.object->key, one->directory);
+        for (size_t j = 0; j < i; j++)
+            if (heads_differ(&node->children[j].columns, &one->columns))
+                return g_strdup_printf("%s and %s differ in their columns", node->children[j].directory,
+                                       one->directory);
+    }
+    return NULL;
+}
+
+static char *find_other_columns(Node *node, const GArray *heads)
+{
+    node->columns.names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < node->head_count; i++)
+        add_columns(&node->columns, &g_array_index(heads, Head, node->first_head + i));
+    for (size_t i = 0; i < node->child_count; i++) {
+        char *reason = find_other_columns(&node->children[i], heads);
+        if (reason)
+            return reason;
+        add_columns(&node->columns, &node->children[i].columns);
+    }
+    char *reason = find_differing_subdirectories(node);
+    return reason ? reason : find_unrelated_files(node, heads);
+}
+
+static bool holds_data(const Node *node)
+{
+    bool found = stands_alone(node) || node->contents.files->len ||
+                 node->contents.words->len > node->child_count ||
+                 !((const Listing *)node->contents.listing->value)->complete;
+    for (size_t i = 0; i < node->child_count && !found; i++)
+        found = holds_data(&node->children[i]);
+    return found;
+}
+
+static bool wraps_one_table(const Node *node)
+{
+    const Contents *contents = &node->contents;
+    return !strchr(node->directory, '/')[1] && !contents->files->len && !contents->partitions->len &&
+           contents->words->len == 1 && !node->children[0].contents.words->len;
+}
+
+/* Leaves `*reason` NULL for a table. */
+static bool find_group_reason(const Visit *visit, const TableSettings *settings, const DirectoryRules *rules,
+                              Node *node, char **reason, GError **error)
+{
+    if (g_str_has_suffix(node->directory, ".db/")) {
+        *reason = g_strdup("its name ends in .db");
+        return true;
+    }
+    if (!explore(visit, rules, node, error))
+        return false;
+    if ((*reason = find_lone_subdirectory(node)))
+        return true;
+    if (wraps_one_table(node)) {
+        *reason = g_strdup("it lies directly under the source and holds only one directory of files");
+        return true;
+    }
+    g_autoptr(GArray) heads = heads_new();
+    choose_heads(node, false, heads);
+    if (!heads_read(visit, "layout", settings, heads, error))
+        return false;
+    *reason = find_other_columns(node, heads);
+    return true;
+}
+
+/* A glance at a source full of dated directories may not reach the words that come after them. */
+static bool look_at_source(const Visit *visit, Node *node, GError **error)
+{
+    const GPtrArray *partitions = node->contents.partitions;
+    if (node->contents.words->len || !partitions->len || strchr(partitions->pdata[partitions->len - 1], '='))
+        return true;
+    contents_clear(&node->contents);
+    return listings_contents(visit, "", false, NULL, &node->contents, error);
+}
+
+static const char *table_reason(const Node *node)
+{
+    if (!holds_data(node))
+        return "it holds no data to tell by";
+    return node->child_count
+               ? "its subdirectories showed no difference in their columns, which makes them partitions"
+               : "it holds only files, and none were found to be unrelated";
+}
+
+bool guess_directory(const Visit *visit, const char *directory, const TableSettings *settings, Guess *guess,
+                     GError **error)
+{
+    /* Settings that would leave out the whole directory are not meant for it. */
+    DirectoryRules filters = catalog_rules(settings);
+    const DirectoryRules *rules = *directory && directory_is_wanted(&filters, directory) ? &filters : NULL;
+    g_auto(Node) node = {.directory = directory, .budget = BUDGET};
+    if (!look(visit, rules, &node, error) || (!*directory && !look_at_source(visit, &node, error)))
+        return false;
+
+    g_autofree char *reason = NULL;
+    const char *sure = sure_table(&node);
+    if (!sure && !*directory)
+        reason = g_strdup("it is the source");
+    else if (!sure && !find_group_reason(visit, settings, rules, &node, &reason, error))
+        return false;
+    *guess = (Guess){.group = reason != NULL, .settled = holds_data(&node)};
+    if (!reason)
+        reason = sure ? g_strconcat("it ", sure, NULL) : g_strdup(table_reason(&node));
+    guess->reason = text_printable(reason, -1);
+    return true;
+}

@@ -1,0 +1,35 @@
+/* The column names at the head of an object, and whether two objects belong in one table. */
+#pragma once
+
+#include "catalog/parts.h"
+
+typedef struct {
+    const Object *object;
+    bool readable;
+    bool headerless;
+    GHashTable *names; /* a set of clean names; empty if the object tells none */
+} Head;
+
+void head_clear(Head *head);
+
+/* An array for heads_read. Append heads that have only their `object`. */
+GArray *heads_new(void);
+
+/* Reads the heads in parallel, unless `owner` has them in the state. An object that is broken, denied or gone
+ * is not `readable`; only trouble that may pass fails the call. */
+bool heads_read(const Visit *visit, const char *owner, const TableSettings *settings, GArray *heads,
+                GError **error);
+
+/* Whether neither's columns contain the other's, and they share under 70% of all their columns.
+ * A headerless object is related to those of its width. One that tells no names is related to all. */
+bool heads_unrelated(const Head *one, const Head *other);
+
+/* Whether they have other names or, if one is headerless, another width. */
+bool heads_differ(const Head *one, const Head *other);
+
+/* The first object of each stem, in order; at most `most`. Borrows from `objects`, an array of Object. */
+GPtrArray *heads_pick_stems(const GPtrArray *objects, size_t most);
+
+/* Sets `*refusal` if unrelated stems lie side by side in one of the snapshot's partitions. */
+bool heads_check_stems(const Visit *visit, const Table *table, const Snapshot *snapshot, char **refusal,
+                       GError **error);

@@ -1,0 +1,67 @@
+/* Listings, and what is worked out from them, kept while they are trusted and while there is room.
+ * Callers that want the same value share the work. Failures are not kept. Safe to use from many threads. */
+#pragma once
+
+#include "base/cancel.h"
+#include "base/refcount.h"
+
+#include <stdint.h>
+
+/* How new the values must be for one call on the catalog. Times are monotonic microseconds. */
+typedef struct {
+    struct Catalog *catalog;
+    const Cancel *cancel;
+    int64_t since;
+    bool strict; /* the listing must have begun since then; otherwise it is enough that it ended */
+    _Atomic int64_t *oldest; /* if not NULL, is lowered to the time of each value that is used */
+} Visit;
+
+/* The same visit, for a task with a token of its own. */
+static inline Visit visit_with(const Visit *visit, const Cancel *cancel)
+{
+    Visit copy = *visit;
+    copy.cancel = cancel;
+    return copy;
+}
+
+typedef struct {
+    void *value;
+    size_t weight; /* in bytes, roughly */
+    bool partial;  /* it stopped at the request's limit */
+} Made;
+
+typedef struct MemoRequest MemoRequest;
+
+typedef struct {
+    const char *name;
+    /* `previous` is the value that is no longer trusted, or NULL. The value is freed even on failure. */
+    bool (*make)(const Visit *visit, const MemoRequest *request, void *previous, Made *made, GError **error);
+    GDestroyNotify free;
+} MemoKind;
+
+struct MemoRequest {
+    const MemoKind *kind;
+    const char *directory; /* what the value is about */
+    const char *detail;    /* tells values of one kind and directory apart; may be NULL */
+    const char *limit;     /* if not NULL, names a limit at which the work may stop; a whole value does too */
+    const void *data;      /* for `make` */
+};
+
+/* A reference to a value, which doesn't change. */
+typedef struct {
+    void *value;
+} Kept;
+
+void kept_unref(Kept *kept);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kept, kept_unref)
+
+typedef struct Memo Memo;
+
+/* Keeps up to `capacity` bytes, and always the newest value. */
+Memo *memo_new(size_t capacity);
+void memo_free(Memo *memo);
+
+Kept *memo_get(Memo *memo, const Visit *visit, const MemoRequest *request, GError **error);
+
+/* Forgets the values about a directory and those below it, even those still being made. */
+void memo_expire(Memo *memo, const char *directory);

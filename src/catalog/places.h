@@ -1,0 +1,35 @@
+/* From a partition's path in the tree to the directories that hold it, one level at a time.
+ * For tables of plain directories in which each directory level is one partition level. */
+#pragma once
+
+#include "catalog/parts.h"
+
+typedef struct {
+    const Partition *root; /* of the table, or of one shard of it */
+    char *directory;
+} Place;
+
+/* There are several if a value has several spellings, or if the path spans shards. */
+typedef struct {
+    GPtrArray *roots; /* Partition: those that overlap the path */
+    GArray *places;   /* Place, in byte order; none lies within another */
+    size_t depth;     /* of the path */
+} Places;
+
+/* A partition that doesn't exist is ERROR_NOT_FOUND. */
+bool places_find(const Visit *visit, const Table *table, const char *path, Places *places, GError **error);
+void places_clear(Places *places);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
+
+/* Adds the next level's names, sorted and each once, and raises the mtime. */
+bool places_level(const Visit *visit, const Table *table, const Places *places, CatalogLevel *level,
+                  GError **error);
+
+/* Replaces the places by all of the next level. */
+bool places_descend(const Visit *visit, const Table *table, Places *places, GError **error);
+
+/* An array of Object: the files of a TABLE_FILES, skipped ones included. */
+GArray *places_loose_files(const Visit *visit, const Table *table, GError **error);
+
+/* Fails with ERROR_NOT_FOUND. */
+bool places_refuse(const Table *table, const char *path, GError **error);

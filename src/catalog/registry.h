@@ -1,0 +1,30 @@
+/* The names of schemas and tables. A name, once given, is remembered, so paths don't move when something with
+ * a better claim turns up. Safe to use from many threads; makes no request. */
+#pragma once
+
+#include "catalog/survey.h"
+
+typedef struct Registry Registry;
+
+Registry *registry_new(Catalog *catalog);
+void registry_free(Registry *registry); /* and every table that it ever had */
+
+/* Names the survey's tables that have no name yet. If their schema is new and its name is taken, it gets a
+ * number, or without `may_number`, nothing is done. */
+void registry_add(Registry *registry, const Survey *survey, bool may_number);
+
+/* Frees a table's name, and deletes what is remembered of it. A schema goes with its last table. */
+void registry_remove(Registry *registry, Table *table);
+
+/* Only the deleting: the table keeps its name for as long as it is listed. */
+void registry_forget(Registry *registry, Table *table);
+
+/* Each is NULL if there is no such name. */
+char *registry_home(Registry *registry, const char *schema);
+Table *registry_find(Registry *registry, const char *schema, const char *name);
+
+/* Some table of a schema, or NULL. */
+Table *registry_any(Registry *registry, const char *schema);
+
+/* The tables of one schema or, for NULL, of all; in no order. */
+GPtrArray *registry_tables(Registry *registry, const char *schema);

@@ -1,0 +1,300 @@
+/* Levels, versions and snapshots of a table or partition.
+ *
+ * Most tables' partitions are found by listing directories. Those of a table format, or of a partition-time
+ * that spans several levels, come from the outline of the whole table's snapshot. */
+#include "catalog/gather.h"
+#include "catalog/heads.h"
+#include "catalog/listings.h"
+#include "catalog/places.h"
+
+#define PARTITION_WEIGHT 400
+
+typedef struct {
+    Snapshot *snapshot;
+    char *refusal; /* why it can't be read, though its partitions can be listed; or NULL */
+} Taken;
+
+typedef struct {
+    const Table *table;
+    const LoggedFormat *logged;
+    const int64_t *version;
+    const char *path;
+    SnapshotOptions options;
+} Query;
+
+typedef struct {
+    GHashTable *children; /* from the path of the table and of each partition, to the sorted names in it */
+    int64_t mtime;
+} Outline;
+
+static bool find_logged(const Visit *visit, const Table *table, const LoggedFormat **logged, GError **error)
+{
+    *logged = NULL;
+    if (table->origin.kind != TABLE_DIRECTORY)
+        return true;
+    Format forced = table->public.settings->table_format;
+    for (const LoggedFormat *const *format = logged_formats; *format; format++)
+        if ((*format)->format == forced)
+            *logged = *format;
+    if (*logged)
+        return true;
+    g_autoptr(Kept) landmarks = listings_landmarks(visit, table->origin.directory, error);
+    *logged = landmarks ? ((const Landmarks *)landmarks->value)->logged : NULL;
+    return landmarks != NULL;
+}
+
+static bool refuse_versions(const Table *table, GError **error)
+{
+    return fail(error, ERROR_NOT_FOUND, "%s/%s keeps no earlier versions", table->public.schema,
+                table->public.name);
+}
+
+static bool make_query(const Visit *visit, const Scope *scope, Query *query, GError **error)
+{
+    const Table *table = (const Table *)scope->table;
+    *query = (Query){
+        .table = table, .version = scope->versioned ? &scope->version : NULL, .path = scope->partition};
+    return find_logged(visit, table, &query->logged, error) &&
+           (query->logged || !query->version || refuse_versions(table, error));
+}
+
+static bool is_outlined(const Query *query)
+{
+    return query->logged || directory_time_span(&query->table->rules) > 1;
+}
+
+static Kept *get(const Visit *visit, const MemoKind *kind, const Query *query, GError **error)
+{
+    const SnapshotOptions *options = &query->options;
+    const Table *table = query->table;
+    g_autofree char *detail =
+        g_strdup_printf("%d %d %" G_GINT64_FORMAT " %zu %s%s", query->logged ? (int)query->logged->format : 0,
+                        query->version != NULL, query->version ? *query->version : 0, strlen(table->id),
+                        table->id, query->path);
+    g_autofree char *limit =
+        options->max_objects || options->max_bytes
+            ? g_strdup_printf("%zu %" G_GUINT64_FORMAT, options->max_objects, options->max_bytes)
+            : NULL;
+    MemoRequest request = {kind, table->origin.directory, detail, limit, query};
+    return memo_get(visit->catalog->snapshots, visit, &request, error);
+}
+
+static Kept *get_whole(const Visit *visit, const MemoKind *kind, const Query *query, GError **error)
+{
+    Query whole = {query->table, query->logged, query->version, "", {0}};
+    return get(visit, kind, &whole, error);
+}
+
+static size_t snapshot_weight(const Snapshot *snapshot)
+{
+    size_t weight = (size_t)snapshot->partitions->len * PARTITION_WEIGHT;
+    for (size_t i = 0; i < snapshot->objects->len; i++)
+        weight += sizeof(TableObject) + listings_object_weight(&snapshot_object(snapshot, i)->object);
+    return weight;
+}
+
+static bool make_logged(const Visit *visit, const MemoRequest *request, void *previous, Made *made,
+                        GError **error)
+{
+    const Query *query = request->data;
+    made->value = query->logged->load(visit->catalog->store, request->directory, query->version, previous,
+                                      visit->cancel, error);
+    made->weight = made->value ? snapshot_weight(made->value) : 0;
+    return made->value != NULL;
+}
+
+static void taken_free(void *data)
+{
+    Taken *taken = data;
+    g_clear_pointer(&taken->snapshot, snapshot_unref);
+    g_free(taken->refusal);
+    g_free(taken);
+}
+
+static bool make_taken(const Visit *visit, const MemoRequest *request, void *previous, Made *made,
+                       GError **error);
+
+static const MemoKind logged_kind = {"logged", make_logged, (GDestroyNotify)snapshot_unref};
+static const MemoKind taken_kind = {"snapshot", make_taken, taken_free};
+
+static Snapshot *take(const Visit *visit, const Query *query, GError **error)
+{
+    const Table *table = query->table;
+    Format forced = table->public.settings->table_format;
+    if (forced != FORMAT_AUTO && !query->logged) {
+        error_set(error, ERROR_UNSUPPORTED, "the format setting says %s, but the table is not one directory",
+                  format_name(forced));
+        return NULL;
+    }
+    if (!query->logged && (!is_outlined(query) || !*query->path))
+        return gather_snapshot(visit, table, query->path, &query->options, error);
+
+    g_autoptr(Kept) kept = get_whole(visit, query->logged ? &logged_kind : &taken_kind, query, error);
+    if (!kept)
+        return NULL;
+    Snapshot *whole = query->logged ? kept->value : ((const Taken *)kept->value)->snapshot;
+    if (!*query->path && !table->rules.include && !table->rules.exclude)
+        return snapshot_ref(whole);
+    g_autoptr(Snapshot) part = directory_select(whole, &table->rules, query->path);
+    if (*query->path && !part->partitions->len) {
+        places_refuse(table, query->path, error);
+        return NULL;
+    }
+    return g_steal_pointer(&part);
+}
+
+static bool make_taken(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                       Made *made, GError **error)
+{
+    const Query *query = request->data;
+    Taken *taken = made->value = g_new0(Taken, 1);
+    if (!(taken->snapshot = take(visit, query, error)))
+        return false;
+    made->partial = !taken->snapshot->complete;
+    made->weight = snapshot_weight(taken->snapshot);
+    return query->logged || query->table->origin.kind == TABLE_FILES ||
+           heads_check_stems(visit, query->table, taken->snapshot, &taken->refusal, error);
+}
+
+Snapshot *catalog_snapshot(Catalog *catalog, const Scope *scope, const SnapshotOptions *options,
+                           const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, options->fresh, cancel);
+    Query query;
+    if (!make_query(&visit, scope, &query, error))
+        return NULL;
+    query.options = *options;
+    g_autoptr(Kept) kept = get(&visit, &taken_kind, &query, error);
+    const Taken *taken = kept ? kept->value : NULL;
+    if (taken && taken->refusal)
+        error_set(error, ERROR_UNSUPPORTED, "%s", taken->refusal);
+    return taken && !taken->refusal ? snapshot_ref(taken->snapshot) : NULL;
+}
+
+static void outline_free(void *data)
+{
+    g_hash_table_unref(((Outline *)data)->children);
+    g_free(data);
+}
+
+static GPtrArray *outline_add(Outline *outline, const char *path)
+{
+    GPtrArray *names = g_hash_table_lookup(outline->children, path);
+    if (names)
+        return names;
+    names = g_ptr_array_new_with_free_func(g_free);
+    g_hash_table_insert(outline->children, g_strdup(path), names);
+    if (*path) {
+        const char *slash = strrchr(path, '/');
+        g_autofree char *parent = g_strndup(path, slash ? (size_t)(slash - path) : 0);
+        g_ptr_array_add(outline_add(outline, parent), g_strdup(slash ? slash + 1 : path));
+    }
+    return names;
+}
+
+static void sort_names(G_GNUC_UNUSED void *path, void *names, G_GNUC_UNUSED void *data)
+{
+    g_ptr_array_sort(names, catalog_compare_names);
+}
+
+static bool make_outline(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                         Made *made, GError **error)
+{
+    g_autoptr(Kept) kept = get(visit, &taken_kind, request->data, error);
+    if (!kept)
+        return false;
+    const Snapshot *snapshot = ((const Taken *)kept->value)->snapshot;
+    Outline *outline = made->value = g_new(Outline, 1);
+    *outline =
+        (Outline){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+                  snapshot->mtime};
+    outline_add(outline, "");
+    for (size_t i = 0; i < snapshot->objects->len; i++)
+        if (!snapshot_object(snapshot, i)->skipped)
+            outline_add(outline, snapshot_object(snapshot, i)->partition->path);
+    g_hash_table_foreach(outline->children, sort_names, NULL);
+    made->weight = (size_t)g_hash_table_size(outline->children) * PARTITION_WEIGHT / 2;
+    return true;
+}
+
+/* Finds the scope and, unless `level` is NULL, fills that in. */
+static bool look_up(const Visit *visit, const Scope *scope, CatalogLevel *level, GError **error)
+{
+    static const MemoKind outline_kind = {"outline", make_outline, outline_free};
+    Query query;
+    if (!make_query(visit, scope, &query, error))
+        return false;
+    if (!is_outlined(&query)) {
+        g_auto(Places) places = {0};
+        return places_find(visit, query.table, query.path, &places, error) &&
+               (!level || places_level(visit, query.table, &places, level, error));
+    }
+    if (level)
+        level->has_versions = query.logged != NULL;
+    g_autoptr(Kept) kept = get_whole(visit, &outline_kind, &query, error);
+    if (!kept)
+        return false;
+    const Outline *outline = kept->value;
+    const GPtrArray *names = g_hash_table_lookup(outline->children, query.path);
+    if (!names)
+        return places_refuse(query.table, query.path, error);
+    for (size_t i = 0; level && i < names->len; i++)
+        g_ptr_array_add(level->partitions, g_strdup(names->pdata[i]));
+    if (level)
+        level->mtime = outline->mtime;
+    return true;
+}
+
+bool catalog_level(Catalog *catalog, const Scope *scope, CatalogLevel *level, const Cancel *cancel,
+                   GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    *level = (CatalogLevel){.partitions = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GError) cause = NULL;
+    if (look_up(&visit, scope, level, &cause))
+        return true;
+    /* A table with lasting trouble has a directory, for its report. Passing trouble must not look as if there
+     * were no partitions. */
+    bool passing = error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE);
+    bool missing = error_is(cause, ERROR_NOT_FOUND) && scope->versioned;
+    if (!passing && !missing && !*scope->partition) {
+        g_ptr_array_set_size(level->partitions, 0);
+        return true;
+    }
+    catalog_level_clear(level);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+void catalog_level_clear(CatalogLevel *level)
+{
+    g_clear_pointer(&level->partitions, g_ptr_array_unref);
+}
+
+bool catalog_find_partition(Catalog *catalog, const Scope *scope, const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    return (!*scope->partition && !scope->versioned) || look_up(&visit, scope, NULL, error);
+}
+
+static bool make_versions(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                          Made *made, GError **error)
+{
+    const Query *query = request->data;
+    GArray *versions = made->value =
+        query->logged->versions(visit->catalog->store, request->directory, visit->cancel, error);
+    made->weight = versions ? versions->len * sizeof(TableVersion) : 0;
+    return versions != NULL;
+}
+
+GArray *catalog_versions(Catalog *catalog, CatalogTable *table, const Cancel *cancel, GError **error)
+{
+    static const MemoKind kind = {"versions", make_versions, (GDestroyNotify)g_array_unref};
+    Visit visit = catalog_visit(catalog, false, cancel);
+    Query query;
+    if (!make_query(&visit, &(Scope){.table = table, .partition = ""}, &query, error) ||
+        (!query.logged && !refuse_versions(query.table, error)))
+        return NULL;
+    g_autoptr(Kept) kept = get(&visit, &kind, &query, error);
+    return kept ? g_array_copy(kept->value) : NULL;
+}

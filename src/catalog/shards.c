@@ -1,0 +1,141 @@
+/* Finding the shards of a section. */
+#include "catalog/shards.h"
+
+#include "base/parallel.h"
+#include "catalog/ini.h"
+#include "catalog/listings.h"
+#include "table/file_name.h"
+
+typedef struct {
+    const char *directory;
+    Contents contents;
+    GError *error;
+} Shard;
+
+typedef struct {
+    const Visit *visit;
+    GArray *shards;
+} Round;
+
+char *shards_home(const Shards *shards)
+{
+    return g_strdup_printf("shards %s by %s", shards->name, shards->strip_number ? "stem" : "name");
+}
+
+const Shards *shards_of_home(const Catalog *catalog, const char *home)
+{
+    const GPtrArray *sections = settings_shards(catalog->settings);
+    for (size_t i = 0; i < sections->len; i++) {
+        g_autofree char *candidate = shards_home(sections->pdata[i]);
+        if (g_str_equal(candidate, home))
+            return sections->pdata[i];
+    }
+    return NULL;
+}
+
+const Shards *shards_of_name(const Catalog *catalog, const char *name)
+{
+    const GPtrArray *sections = settings_shards(catalog->settings);
+    for (size_t i = 0; i < sections->len; i++)
+        if (g_str_equal(((const Shards *)sections->pdata[i])->name, name))
+            return sections->pdata[i];
+    return NULL;
+}
+
+static bool picks(const Shards *shards, const char *directory)
+{
+    while (g_str_has_prefix(directory, "/") || g_str_has_prefix(directory, "./"))
+        directory = strchr(directory, '/') + 1;
+    g_autofree char *name = g_strndup(directory, strcspn(directory, "/"));
+    return *name && !directory_junk(name) && ini_like(shards->schemas, name);
+}
+
+bool shards_claim(const Catalog *catalog, const char *directory)
+{
+    const GPtrArray *sections = settings_shards(catalog->settings);
+    for (size_t i = 0; i < sections->len; i++)
+        if (picks(sections->pdata[i], directory))
+            return true;
+    return false;
+}
+
+static void shard_clear(void *data)
+{
+    Shard *shard = data;
+    contents_clear(&shard->contents);
+    g_clear_error(&shard->error);
+}
+
+static bool list_shard(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                       GError **error)
+{
+    const Round *round = data;
+    Shard *shard = &g_array_index(round->shards, Shard, index);
+    Visit visit = visit_with(round->visit, cancel);
+    return listings_contents(&visit, shard->directory, false, NULL, &shard->contents, &shard->error) ||
+           cancel_check(cancel, error);
+}
+
+static void add_name_level(Partition *root, const char *key, const char *directory)
+{
+    g_autofree char *name = directory_last_name(directory);
+    g_autofree char *value = file_name_text(name, strlen(name));
+    partition_add_level(root, key, value);
+}
+
+static void add_roots(const Shard *shard, GPtrArray *roots, GPtrArray *notes)
+{
+    const Contents *contents = &shard->contents;
+    for (size_t i = 0; i < contents->words->len; i++) {
+        Partition *root = partition_new(contents->words->pdata[i]);
+        add_name_level(root, "source_db", shard->directory);
+        add_name_level(root, "source_table", root->directory);
+        g_ptr_array_add(roots, root);
+    }
+    if (notes && shard->error)
+        g_ptr_array_add(notes, g_strdup_printf("The shard %s can't be listed: %s.", shard->directory,
+                                               shard->error->message));
+    if (notes && (contents->files->len || contents->partitions->len))
+        g_ptr_array_add(
+            notes, g_strdup_printf("%s is not mapped: a shard's tables are its directories with words for "
+                                   "names, and this shard has %u other entries.",
+                                   contents->files->len ? ((const Object *)contents->files->pdata[0])->key
+                                                        : (const char *)contents->partitions->pdata[0],
+                                   contents->files->len + contents->partitions->len));
+}
+
+GPtrArray *shards_roots(const Visit *visit, const Shards *shards, GPtrArray *notes, GError **error)
+{
+    g_autoptr(Kept) source = listings_level(visit, "", error);
+    if (!source)
+        return NULL;
+    const GPtrArray *directories = ((const Listing *)source->value)->directories;
+    g_autoptr(GArray) picked = g_array_new(FALSE, FALSE, sizeof(Shard));
+    g_array_set_clear_func(picked, shard_clear);
+    for (size_t i = 0; i < directories->len; i++)
+        if (picks(shards, directories->pdata[i]))
+            g_array_append_val(picked, ((Shard){.directory = directories->pdata[i]}));
+    if (notes && !picked->len)
+        g_ptr_array_add(notes, g_strdup_printf("No directory matches [shards %s].", shards->name));
+    Round round = {visit, picked};
+    if (!parallel_for(picked->len, catalog_width(visit->catalog), list_shard, &round, visit->cancel, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);
+    for (size_t i = 0; i < picked->len; i++) {
+        Shard *shard = &g_array_index(picked, Shard, i);
+        if (shard->error && !notes) {
+            g_propagate_error(error, g_steal_pointer(&shard->error));
+            return NULL;
+        }
+        add_roots(shard, roots, notes);
+    }
+    return g_steal_pointer(&roots);
+}
+
+char *shards_table_name(const Shards *shards, const Partition *root)
+{
+    const char *name = root->levels[1].value;
+    g_autofree char *stripped = shards->strip_number ? settings_strip_number(name) : g_strdup(name);
+    return file_name_of(stripped);
+}

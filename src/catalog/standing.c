@@ -1,0 +1,128 @@
+/* Holding named tables against the verdicts, the listings, and the on-delete and filter settings. */
+#include "catalog/standing.h"
+
+#include "catalog/layout.h"
+#include "catalog/listings.h"
+#include "catalog/places.h"
+#include "catalog/registry.h"
+#include "catalog/shards.h"
+
+#define PROBE_OBJECTS 100
+
+static bool check_verdict(const Visit *visit, const char *directory, bool group, bool *fits, GError **error)
+{
+    g_auto(Verdict) verdict = {0};
+    if (!layout_verdict(visit, directory, &verdict, error))
+        return false;
+    *fits = verdict.group == group || verdict.trouble;
+    return true;
+}
+
+/* From the top down, so that nothing inside a table is ever decided. */
+static bool check_groups(const Visit *visit, const char *group, bool *fits, GError **error)
+{
+    g_autofree char *parent = layout_parent(group);
+    return (!*group || check_groups(visit, parent, fits, error)) &&
+           (!*fits || check_verdict(visit, group, true, fits, error));
+}
+
+static bool check_layout(const Visit *visit, const Origin *origin, bool *fits, GError **error)
+{
+    *fits = !shards_claim(visit->catalog, origin->directory);
+    if (origin->kind == TABLE_SHARDS)
+        return true;
+    bool whole = origin->kind == TABLE_DIRECTORY;
+    return ((whole && !*origin->directory) || check_groups(visit, origin->home, fits, error)) &&
+           (!*fits || !whole || check_verdict(visit, origin->directory, false, fits, error));
+}
+
+static bool check_listed(const Visit *visit, const Table *table, bool *listed, GError **error)
+{
+    const Origin *origin = &table->origin;
+    if (origin->kind == TABLE_DIRECTORY && *origin->directory) {
+        g_autoptr(Kept) level = listings_level(visit, origin->home, error);
+        const GPtrArray *directories = level ? ((const Listing *)level->value)->directories : NULL;
+        *listed = directories && directories->len &&
+                  bsearch(&origin->directory, directories->pdata, directories->len, sizeof(char *),
+                          catalog_compare_names);
+        return level != NULL;
+    }
+    g_autofree char *name = survey_name(visit->catalog, origin);
+    g_auto(Survey) survey = {0};
+    *listed = false;
+    if (!survey_take(visit, origin->home, name, &survey, error))
+        return false;
+    for (size_t i = 0; i < survey.candidates->len; i++) {
+        g_autofree char *id = origin_id(&g_array_index(survey.candidates, Candidate, i).origin);
+        *listed |= g_str_equal(id, table->id);
+    }
+    return true;
+}
+
+/* The value is non-NULL if the directory holds more than markers and empty directories. */
+static bool make_occupied(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                          Made *made, GError **error)
+{
+    g_auto(Listing) listing = {0};
+    ListOptions options = {.recursive = true, .max_entries = PROBE_OBJECTS};
+    if (!store_list(visit->catalog->store, request->directory, &options, &listing, visit->cancel, error))
+        return false;
+    bool occupied = !listing.complete;
+    for (size_t i = 0; i < listing.objects->len && !occupied; i++) {
+        const Object *object = &g_array_index(listing.objects, Object, i);
+        occupied = !directory_object_junk(object, strlen(request->directory)) ||
+                   g_str_has_suffix(object->key, SCHEMA_FILE) ||
+                   (object->size && strstr(object->key, "_delta_log/"));
+    }
+    made->value = occupied ? g_strdup("") : NULL;
+    return true;
+}
+
+/* A table that can't be listed is not known to be gone. */
+static bool check_occupied(const Visit *visit, const Table *table, bool *occupied, GError **error)
+{
+    static const MemoKind kind = {"occupied", make_occupied, g_free};
+    MemoRequest request = {.kind = &kind, .directory = table->origin.directory};
+    g_autoptr(Kept) kept = memo_get(visit->catalog->listings, visit, &request, NULL);
+    *occupied = !kept || kept->value;
+    return cancel_check(visit->cancel, error);
+}
+
+/* Whether include and exclude leave anything of a table. */
+static bool check_wanted(const Visit *visit, const Table *table, bool *wanted, GError **error)
+{
+    const DirectoryRules *rules = &table->rules;
+    *wanted = directory_is_wanted(rules, table->origin.directory);
+    if (!*wanted || table->origin.kind != TABLE_FILES || (!rules->include && !rules->exclude))
+        return true;
+    g_autoptr(GArray) files = places_loose_files(visit, table, error);
+    if (!files)
+        return false;
+    *wanted = !files->len;
+    for (size_t i = 0; i < files->len && !*wanted; i++)
+        *wanted = !directory_filter(rules, g_array_index(files, Object, i).key);
+    return true;
+}
+
+bool standing_check(const Visit *visit, Table *table, bool *shown, GError **error)
+{
+    Catalog *catalog = visit->catalog;
+    bool drops = table->public.settings->drop_on_delete, whole = table->origin.kind == TABLE_DIRECTORY;
+    bool fits, listed = true;
+    *shown = false;
+    if (!check_layout(visit, &table->origin, &fits, error) ||
+        (fits && (drops || !table->remembered) && !check_listed(visit, table, &listed, error)))
+        return false;
+    if (!listed && whole && table->remembered)
+        layout_forget(catalog, table->origin.directory);
+    if (!fits || !listed) {
+        registry_remove(catalog->registry, table);
+        return true;
+    }
+    bool occupied = true;
+    if (drops && whole && !check_occupied(visit, table, &occupied, error))
+        return false;
+    if (!occupied)
+        registry_forget(catalog->registry, table);
+    return !occupied || check_wanted(visit, table, shown, error);
+}

@@ -1,0 +1,197 @@
+/* Snapshots from listings, and parts of snapshots. */
+#include "table/directory.h"
+
+#include "base/text.h"
+#include "model/schema_json.h"
+
+#include <fnmatch.h>
+
+/* Where skipped objects lie, so that _temporary/0/ adds no columns. */
+static const Partition nowhere = {.path = (char *)""};
+
+static bool matches_any(char *const *globs, const char *key)
+{
+    for (; *globs; globs++)
+        if (g_str_equal(*globs, key) || fnmatch(*globs, key, FNM_NOESCAPE) == 0)
+            return true;
+    return false;
+}
+
+const char *directory_filter(const DirectoryRules *rules, const char *key)
+{
+    if (rules->exclude && matches_any(rules->exclude, key))
+        return "matches the exclude setting";
+    if (rules->include && !matches_any(rules->include, key))
+        return "doesn't match the include setting";
+    return NULL;
+}
+
+bool directory_is_wanted(const DirectoryRules *rules, const char *directory)
+{
+    for (char *const *glob = rules->exclude; glob && *glob; glob++)
+        if (g_str_has_suffix(*glob, "*") && fnmatch(*glob, directory, FNM_NOESCAPE) == 0)
+            return false;
+    for (char *const *glob = rules->include; glob && *glob; glob++) {
+        size_t literal = strcspn(*glob, "*?[");
+        if (g_str_has_prefix(*glob, directory) ||
+            ((*glob)[literal] && strncmp(*glob, directory, literal) == 0))
+            return true;
+    }
+    return !rules->include;
+}
+
+bool directory_refuse_log(const char *log, GError **error)
+{
+    g_autofree char *shown = text_printable(log, -1);
+    return fail(
+        error, ERROR_UNSUPPORTED,
+        "%s keeps track of which files are live and is not read here, so the files together could hold "
+        "replaced or deleted rows (export the table with the engine that wrote it)",
+        shown);
+}
+
+bool directory_refuse_inner_table(const char *directory, GError **error)
+{
+    g_autofree char *shown = text_printable(*directory ? directory : "the source", -1);
+    return fail(error, ERROR_UNSUPPORTED,
+                "%s is the root of an Iceberg or Delta table, which can't be read as plain files (mount that "
+                "table or its parent directory, or see the exclude setting)",
+                shown);
+}
+
+/* A log counts even if the settings leave out its own files, but not if they leave out its table. */
+static bool check_logs(const DirectoryRules *rules, const char *key, size_t from, GError **error)
+{
+    for (const char *start = key + from, *slash; (slash = strchr(start, '/')); start = slash + 1) {
+        g_autofree char *name = g_strndup(start, (size_t)(slash - start));
+        bool unread = directory_is_unread_log(name);
+        bool inner =
+            g_str_equal(name, "_delta_log") || (g_str_equal(name, "metadata") && !strchr(slash + 1, '/') &&
+                                                fnmatch("*[0-9a-f].*metadata.json*", slash + 1, 0) == 0);
+        if (!unread && !inner) {
+            if (directory_junk(name))
+                return true;
+            continue;
+        }
+        g_autofree char *owner = g_strndup(key, (size_t)(start - key));
+        g_autofree char *log = g_strndup(key, (size_t)(slash + 1 - key));
+        return !directory_is_wanted(rules, owner) ||
+               (unread ? directory_refuse_log(log, error) : directory_refuse_inner_table(owner, error));
+    }
+    return true;
+}
+
+static const Partition *find_partition(Snapshot *snapshot, GHashTable *known, const DirectoryRules *rules,
+                                       const Partition *root, const char *key)
+{
+    const char *slash = strrchr(key, '/');
+    g_autofree char *directory = g_strndup(key, slash ? (size_t)(slash + 1 - key) : 0);
+    Partition *partition = g_hash_table_lookup(known, directory);
+    if (!partition) {
+        partition = directory_partition(rules, root, directory);
+        g_ptr_array_add(snapshot->partitions, partition);
+        g_hash_table_insert(known, partition->directory, partition);
+    }
+    return partition;
+}
+
+bool directory_add(Snapshot *snapshot, const DirectoryRules *rules, const Partition *root, GArray *objects,
+                   GError **error)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t from = strlen(root->directory);
+    for (size_t i = 0; i < objects->len; i++) {
+        Object *object = &g_array_index(objects, Object, i);
+        if (!check_logs(rules, object->key, from, error))
+            return false;
+        const char *skipped = directory_object_junk(object, from);
+        skipped = skipped ? skipped : directory_filter(rules, object->key);
+        const Partition *partition =
+            skipped ? &nowhere : find_partition(snapshot, known, rules, root, object->key);
+        snapshot_add(snapshot, *object, partition)->skipped = skipped;
+        *object = (Object){0};
+    }
+    return true;
+}
+
+bool directory_declare(Snapshot *snapshot, GBytes *text, GError **error)
+{
+    size_t length;
+    const char *data = g_bytes_get_data(text, &length);
+    return schema_json_parse(data, length, &snapshot->declared, &snapshot->partition_keys, error);
+}
+
+static bool has_time(const Partition *partition)
+{
+    for (size_t i = 0; i < partition->depth; i++)
+        if (g_str_equal(partition->levels[i].key, "partition_time"))
+            return true;
+    return false;
+}
+
+static void note_timeless(Snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->partitions->len; i++) {
+        const Partition *partition = snapshot->partitions->pdata[i];
+        if (has_time(partition))
+            continue;
+        g_autofree char *shown = text_printable(*partition->directory ? partition->directory : "./", -1);
+        g_ptr_array_add(snapshot->notes,
+                        g_strdup_printf("partition_time is NULL in directories that don't match the "
+                                        "partition-time setting, such as %s.",
+                                        shown));
+        return;
+    }
+}
+
+void directory_seal(Snapshot *snapshot, const DirectoryRules *rules)
+{
+    if (rules->partition_time) {
+        if (!schema_find(&snapshot->partition_keys, "partition_time"))
+            schema_add(&snapshot->partition_keys, "partition_time", (Type){.kind = TYPE_TIMESTAMPTZ});
+        note_timeless(snapshot);
+    }
+    snapshot_seal(snapshot);
+}
+
+static Reader *open_selected(const Snapshot *snapshot, const TableObject *object, Input *input,
+                             const ReaderRequest *request, GError **error)
+{
+    const Snapshot *whole = snapshot->detail;
+    return whole->class->open(whole, object, input, request, error);
+}
+
+/* A part borrows the partitions and details of the whole, and keeps it alive. */
+static const SnapshotClass selected_class = {open_selected, (GDestroyNotify)snapshot_unref, NULL};
+static const SnapshotClass selected_plain_class = {NULL, (GDestroyNotify)snapshot_unref, NULL};
+
+Snapshot *directory_select(Snapshot *whole, const DirectoryRules *rules, const char *path)
+{
+    bool opens = whole->class && whole->class->open;
+    Snapshot *part =
+        snapshot_new(whole->store, whole->directory, opens ? &selected_class : &selected_plain_class);
+    part->detail = snapshot_ref(whole);
+    part->format = whole->format;
+    part->complete = whole->complete;
+    part->declared = schema_copy(&whole->declared);
+    part->partition_keys = schema_copy(&whole->partition_keys);
+    part->metadata = g_strdup(whole->metadata);
+    part->mtime = snapshot_has_log(whole) ? whole->mtime : 0;
+    for (size_t i = 0; i < whole->notes->len; i++)
+        g_ptr_array_add(part->notes, g_strdup(whole->notes->pdata[i]));
+
+    g_ptr_array_set_free_func(part->partitions, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < whole->objects->len; i++) {
+        TableObject entry = *snapshot_object(whole, i);
+        if (!partition_path_within(entry.partition->path, path))
+            continue;
+        entry.object = object_copy(&entry.object);
+        entry.skipped = entry.skipped ? entry.skipped : directory_filter(rules, entry.object.key);
+        g_array_append_val(part->objects, entry);
+        if (!entry.skipped && g_hash_table_add(seen, (Partition *)entry.partition))
+            g_ptr_array_add(part->partitions, (Partition *)entry.partition);
+    }
+    snapshot_seal(part);
+    return part;
+}

@@ -1,0 +1,163 @@
+/* Classifying names. */
+#include "table/directory_names.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define UUID_LENGTH 36
+#define SHORTEST_HASH 16
+
+char *directory_last_name(const char *key)
+{
+    size_t end = strlen(key);
+    end -= end && key[end - 1] == '/';
+    const char *slash = memrchr(key, '/', end);
+    const char *start = slash ? slash + 1 : key;
+    return g_strndup(start, (size_t)(key + end - start));
+}
+
+bool directory_is_transparent(const char *name)
+{
+    return !*name || g_str_equal(name, ".");
+}
+
+bool directory_is_partition_like(const char *name)
+{
+    if (*name != '=' && strchr(name, '='))
+        return true;
+    if (!g_ascii_isdigit(*name))
+        return false;
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    bool after_letter = false;
+    for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
+        bool letter = g_unichar_isalpha(g_utf8_get_char(p));
+        if (letter && after_letter)
+            return false;
+        after_letter = letter;
+    }
+    return true;
+}
+
+static bool is_hive_delta(const char *name)
+{
+    name += g_str_has_prefix(name, "delete_") ? strlen("delete_") : 0;
+    if (!g_str_has_prefix(name, "delta_"))
+        return false;
+    name += strlen("delta_");
+    size_t first = strspn(name, DIGITS);
+    size_t second = first && name[first] == '_' ? strspn(name + first + 1, DIGITS) : 0;
+    return second && (!name[first + 1 + second] || name[first + 1 + second] == '_');
+}
+
+bool directory_is_unread_log(const char *name)
+{
+    return g_str_equal(name, ".hoodie") || g_str_equal(name, "_spark_metadata") || is_hive_delta(name);
+}
+
+const char *directory_junk(const char *name)
+{
+    if (*name == '.' && !g_str_equal(name, ".") && !g_str_equal(name, ".."))
+        return "a name starts with .";
+    if (*name == '_' && !strchr(name, '='))
+        return "a name starts with _";
+    if (strstr(name, ".inprogress") || g_str_has_suffix(name, "._COPYING_"))
+        return "unfinished";
+    return NULL;
+}
+
+const char *directory_object_junk(const Object *object, size_t from)
+{
+    g_autofree char *names = g_strdup(object->key + from);
+    char *name = names;
+    for (char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        *slash = '\0';
+        const char *reason = directory_junk(name);
+        if (reason)
+            return reason;
+    }
+    if (!*name || g_str_has_suffix(name, "_$folder$"))
+        return "directory marker";
+    if (g_str_equal(name, SCHEMA_FILE))
+        return "a schema, not data";
+    if (g_str_has_prefix(name, "README") || g_str_has_suffix(name, ".md"))
+        return "documentation";
+    const char *reason = directory_junk(name);
+    return reason || object->size ? reason : "empty";
+}
+
+static bool is_known_extension(const char *text)
+{
+    static const char *const known[] = {
+        "avro", "br",  "brotli", "bz2",    "csv",  "dat", "deflate", "gz",   "gzip", "json", "jsonl",
+        "log",  "lz4", "lzo",    "ndjson", "orc",  "psv", "snappy",  "sz",   "tab",  "tar",  "tbl",
+        "tsv",  "txt", "xz",     "zip",    "zlib", "zst", "parquet", "zstd", NULL};
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_strv_contains(known, lower);
+}
+
+/* Other dots stay, so that public.users.csv and public.orders.csv are two data sets. */
+static void drop_extensions(char *name)
+{
+    char *dot = strrchr(name, '.');
+    for (bool last = true; dot && (last || is_known_extension(dot + 1)); last = false) {
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
+}
+
+static bool is_in_word(char byte)
+{
+    return g_ascii_isalnum(byte) || (unsigned char)byte >= 0x80;
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (is_in_word(text[length]))
+        length++;
+    return length;
+}
+
+/* The length of a UUID or hash at the start of the text, or 0. It is a number even if it starts with a-f. */
+static size_t random_id_length(const char *text)
+{
+    size_t hex = strspn(text, HEX_DIGITS);
+    if (hex >= SHORTEST_HASH && hex == word_length(text))
+        return hex;
+    bool uuid = hex == 8 && strspn(text, HEX_DIGITS "-") >= UUID_LENGTH && text[8] == '-' &&
+                text[13] == '-' && text[18] == '-' && text[23] == '-';
+    return uuid ? UUID_LENGTH : 0;
+}
+
+static const char *skip_leading_numbers(const char *text)
+{
+    for (;;) {
+        while (*text && !is_in_word(*text))
+            text++;
+        size_t id = random_id_length(text);
+        if (!id && !g_ascii_isdigit(*text))
+            return text;
+        /* The T and Z of a time go with its number; the letters of 2024orders don't. */
+        g_autofree char *word = g_strndup(text, word_length(text));
+        text += id ? id : directory_is_partition_like(word) ? strlen(word) : strspn(text, DIGITS);
+    }
+}
+
+char *directory_stem(const char *key)
+{
+    g_autofree char *name = directory_last_name(key);
+    drop_extensions(name);
+    const char *start = skip_leading_numbers(name), *end = start;
+    for (const char *word = start; *word && !g_ascii_isdigit(*word) && !random_id_length(word);) {
+        word = end = word + word_length(word);
+        while (*word && !is_in_word(*word))
+            word++;
+    }
+    while (end > start && g_ascii_isdigit(end[-1]))
+        end--;
+    char *stem = g_strndup(start, (size_t)(end - start));
+    if (g_str_equal(stem, "part") || g_str_equal(stem, "part-r") || g_str_equal(stem, "part-m"))
+        *stem = '\0';
+    return stem;
+}

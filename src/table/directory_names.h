@@ -1,0 +1,28 @@
+/* What the names in a plain directory say: partitions or words, data or junk, and the stems of files. */
+#pragma once
+
+#include "store/store.h"
+
+#define SCHEMA_FILE "_schema.json"
+
+/* The last component of a key or directory, without its slash. */
+char *directory_last_name(const char *key);
+
+/* The "" of a doubled slash, and ".": what is in such a directory counts as lying beside it. */
+bool directory_is_transparent(const char *name);
+
+/* key=value, or a name that starts with a digit and has no two letters in a row. */
+bool directory_is_partition_like(const char *name);
+
+/* Whether a directory of this name belongs to a log of live files that we don't read. */
+bool directory_is_unread_log(const char *name);
+
+/* Why nothing in a directory of this name is read, as static text; NULL if it may hold data. */
+const char *directory_junk(const char *name);
+
+/* The same for an object, by its size and by the names in its key from offset `from` on. */
+const char *directory_object_junk(const Object *object, size_t from);
+
+/* What the names of one data set's files share: "orders" for 2024-01_orders2.csv.gz. It is "" for a name
+ * that tells nothing, such as part-0001 or a UUID. */
+char *directory_stem(const char *key);

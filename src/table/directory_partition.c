@@ -1,0 +1,131 @@
+/* From the directories in a key to partition levels. */
+#include "table/directory.h"
+
+#include "base/calendar.h"
+#include "table/file_name.h"
+
+#include <time.h>
+
+size_t directory_time_span(const DirectoryRules *rules)
+{
+    size_t span = rules->partition_time ? 1 : 0;
+    for (const char *p = rules->partition_time; p && *p; p++)
+        span += *p == '/' ? 1 : *p == '%' && p[1] == 'D' ? 2 : 0;
+    return span;
+}
+
+/* The canonical timestamptz that the first `span` names spell, or NULL. */
+static char *parse_time(const DirectoryRules *rules, char *const *names, size_t span)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < span; i++) {
+        if (!names[i])
+            return NULL;
+        g_string_append_printf(text, "%s%s", i ? "/" : "", names[i]);
+    }
+    const char *format = rules->partition_time;
+    struct tm wall = {.tm_mday = 1};
+    const char *end = strptime(text->str, format, &wall);
+    if (!end || *end ||
+        !calendar_valid(wall.tm_year + 1900L, (unsigned)wall.tm_mon + 1, (unsigned)wall.tm_mday))
+        return NULL;
+    long offset = wall.tm_gmtoff;
+    int64_t seconds = timegm(&wall) - offset;
+    if (rules->zone && !strstr(format, "%z") && !strstr(format, "%s"))
+        seconds = calendar_wall_to_utc(rules->zone, seconds);
+    char canonical[CALENDAR_TEXT_MAX];
+    return g_strndup(canonical,
+                     (size_t)(calendar_format_timestamp(canonical, (Instant){seconds, 0}, true) - canonical));
+}
+
+/* A % that starts no escape stays, as in Hive. */
+static char *decode(const char *text, size_t length)
+{
+    g_autofree char *bytes = g_malloc(length + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        bytes[count++] = text[i];
+        if (text[i] == '%' && length - i > 2 && g_ascii_isxdigit(text[i + 1]) &&
+            g_ascii_isxdigit(text[i + 2])) {
+            bytes[count - 1] =
+                (char)(g_ascii_xdigit_value(text[i + 1]) << 4 | g_ascii_xdigit_value(text[i + 2]));
+            i += 2;
+        }
+    }
+    return file_name_text(bytes, count);
+}
+
+static bool has_key(const Partition *partition, const char *key)
+{
+    for (size_t i = 0; i < partition->depth; i++)
+        if (g_ascii_strcasecmp(partition->levels[i].key, key) == 0)
+            return true;
+    return false;
+}
+
+/* A key that comes twice in one path is two columns. */
+static void add_level(Partition *partition, const char *key, const char *value)
+{
+    g_autofree char *unique = g_strdup(key);
+    for (unsigned number = 2; has_key(partition, unique); number++) {
+        g_free(unique);
+        unique = g_strdup_printf("%s_%u", key, number);
+    }
+    partition_add_level(partition, unique, value);
+}
+
+static void add_named_level(Partition *partition, const char *name, const char *equals)
+{
+    g_autofree char *key = decode(name, (size_t)(equals - name));
+    g_autofree char *value = decode(equals + 1, strlen(equals + 1));
+    add_level(partition, key, g_str_equal(value, "__HIVE_DEFAULT_PARTITION__") ? NULL : value);
+}
+
+/* The `partitions` setting names the positional levels in turn: this is the one after `earlier` others. */
+static void add_positional_level(Partition *partition, const DirectoryRules *rules, const char *name,
+                                 size_t level, size_t earlier)
+{
+    bool named = rules->partitions && earlier < g_strv_length((char **)rules->partitions);
+    g_autofree char *key =
+        named ? g_strdup(rules->partitions[earlier]) : g_strdup_printf("partition_%zu", level);
+    g_autofree char *value = file_name_text(name, strlen(name));
+    add_level(partition, key, value);
+}
+
+static char **level_names(const char *path)
+{
+    char **names = g_strsplit(path, "/", -1);
+    size_t count = 0;
+    for (char **name = names; *name; name++) {
+        if (directory_is_transparent(*name))
+            g_free(*name);
+        else
+            names[count++] = *name;
+    }
+    names[count] = NULL;
+    return names;
+}
+
+Partition *directory_partition(const DirectoryRules *rules, const Partition *root, const char *directory)
+{
+    Partition *partition = partition_new(directory);
+    for (size_t i = 0; i < root->depth; i++)
+        partition_add_level(partition, root->levels[i].key, root->levels[i].value);
+
+    g_auto(GStrv) names = level_names(directory + strlen(root->directory));
+    size_t span = directory_time_span(rules), positional = 0;
+    for (size_t level = 0; names[level]; level++) {
+        const char *name = names[level], *equals = strchr(name, '=');
+        g_autofree char *time = span ? parse_time(rules, names + level, span) : NULL;
+        if (time) {
+            add_level(partition, "partition_time", time);
+            level += span - 1;
+            span = 0;
+        } else if (equals && equals != name) {
+            add_named_level(partition, name, equals);
+        } else {
+            add_positional_level(partition, rules, name, level, positional++);
+        }
+    }
+    return partition;
+}
