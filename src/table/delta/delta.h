@@ -1,0 +1,6 @@
+/* Delta Lake tables. */
+#pragma once
+
+#include "table/logged.h"
+
+extern const LoggedFormat delta_format;

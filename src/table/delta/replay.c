@@ -1,0 +1,202 @@
+/* The files of a segment are read in parallel, each into a list of actions, and then applied in order. */
+#include "table/delta/replay.h"
+
+#include "base/parallel.h"
+
+enum { COLUMN_ADD, COLUMN_REMOVE, COLUMN_METADATA, COLUMN_PROTOCOL, COLUMN_SIDECAR, COLUMN_COUNT };
+
+/* One file of the log, and what it says. */
+typedef struct {
+    Object object;
+    bool checkpoint, sidecar;
+    Json *protocol, *metadata;
+    GPtrArray *actions;  /* FileAction */
+    GPtrArray *sidecars; /* their paths */
+} LogPart;
+
+typedef struct {
+    const TableHome *home;
+    LogPart **parts;
+} Reading;
+
+static void action_free(void *data)
+{
+    FileAction *action = data;
+    if (!action)
+        return;
+    g_free(action->path);
+    g_free(action->partition_values);
+    vector_descriptor_clear(&action->vector);
+    g_free(action);
+}
+
+static LogPart *part_new(Object object, bool checkpoint)
+{
+    LogPart *part = g_new(LogPart, 1);
+    *part = (LogPart){.object = object,
+                      .checkpoint = checkpoint,
+                      .actions = g_ptr_array_new_with_free_func(action_free),
+                      .sidecars = g_ptr_array_new_with_free_func(g_free)};
+    return part;
+}
+
+static void part_free(void *data)
+{
+    LogPart *part = data;
+    object_clear(&part->object);
+    json_free(part->protocol);
+    json_free(part->metadata);
+    g_ptr_array_unref(part->actions);
+    g_ptr_array_unref(part->sidecars);
+    g_free(part);
+}
+
+static int64_t count_rows(const Json *add)
+{
+    const Json *text = json_get(add, "stats");
+    g_autoptr(Json) stats = json_string(text) ? json_parse(text->text, text->length, NULL) : NULL;
+    return MAX(files_json_int(stats ? stats : json_get(add, "stats_parsed"), "numRecords", -1), -1);
+}
+
+static bool add_action(LogPart *part, const Json *json, const char *path, bool added, GError **error)
+{
+    FileAction *action = g_new(FileAction, 1);
+    *action = (FileAction){.added = added,
+                           .path = g_strdup(path),
+                           .size = files_json_int(json, "size", -1),
+                           .millis = files_json_int(json, "modificationTime", 0),
+                           .rows = added ? count_rows(json) : -1};
+    g_ptr_array_add(part->actions, action);
+    const Json *values = json_get(json, "partitionValues");
+    if (added && values && values->count) {
+        g_auto(Buffer) text = {0};
+        json_append(&text, values);
+        action->partition_values = g_strndup(text.data, text.length);
+    }
+    if (added && action->size < 0)
+        return fail(error, ERROR_BAD_DATA, "an add action has no size");
+    return vector_descriptor_parse(json_get(json, "deletionVector"), &action->vector, error);
+}
+
+static bool take_action(LogPart *part, size_t column, const Cell *cell, GError **error)
+{
+    g_autoptr(Json) json = json_parse(cell->data, cell->length, error);
+    if (!json)
+        return false;
+    if (column == COLUMN_METADATA || column == COLUMN_PROTOCOL) {
+        Json **kept = column == COLUMN_METADATA ? &part->metadata : &part->protocol;
+        json_free(*kept);
+        *kept = g_steal_pointer(&json);
+        return true;
+    }
+    const char *path = files_json_string(json, "path", NULL);
+    if (!path)
+        return fail(error, ERROR_BAD_DATA, "an action has no path");
+    if (column != COLUMN_SIDECAR)
+        return add_action(part, json, path, column == COLUMN_ADD, error);
+    g_ptr_array_add(part->sidecars, g_strdup(path));
+    return (part->checkpoint && !part->sidecar) ||
+           fail(error, ERROR_BAD_DATA, "it names a sidecar, which only a checkpoint may");
+}
+
+static bool visit_row(void *data, G_GNUC_UNUSED const Schema *schema, const Cell *cells, GError **error)
+{
+    LogPart *part = data;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        if (!cell_is_null(&cells[i]) && !take_action(part, i, &cells[i], error))
+            return false;
+    return true;
+}
+
+static bool read_part(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                      GError **error)
+{
+    const Reading *reading = data;
+    LogPart *part = reading->parts[index];
+    /* A checkpoint's removals are only for VACUUM, and can outnumber its live files. */
+    RowVisitor visitor = {
+        {"add", part->checkpoint ? "" : "remove", "metaData", "protocol", "sidecar"}, visit_row, part};
+    return (!part->sidecar || store_stat(reading->home->store, &part->object, cancel, error)) &&
+           files_read_rows(reading->home->store, &part->object, &visitor, cancel, error);
+}
+
+static bool read_parts(const TableHome *home, GPtrArray *parts, const Cancel *cancel, GError **error)
+{
+    Reading reading = {home, (LogPart **)parts->pdata};
+    return parallel_for(parts->len, files_width(home->store), read_part, &reading, cancel, error);
+}
+
+/* Sidecars always lie in the table's own log, however their paths are spelled. */
+static bool find_sidecars(const TableHome *home, const LogPart *part, GPtrArray *sidecars, GError **error)
+{
+    for (size_t i = 0; i < part->sidecars->len; i++) {
+        g_autofree char *path =
+            g_strconcat(DELTA_LOG "_sidecars/", files_name(&(Object){.key = part->sidecars->pdata[i]}), NULL);
+        LogPart *sidecar = part_new((Object){0}, true);
+        sidecar->sidecar = true;
+        g_ptr_array_add(sidecars, sidecar);
+        if (!delta_locate(home, path, &sidecar->object, error))
+            return files_blame(home->store, &part->object, error);
+    }
+    return true;
+}
+
+/* A path may be relative in one action and absolute in another. One that leads nowhere may yet be removed. */
+static char *identify(const TableHome *home, const char *path)
+{
+    g_auto(Object) object = {0};
+    return delta_locate(home, path, &object, NULL) ? store_url(home->store, &object) : g_strdup(path);
+}
+
+static void apply(const TableHome *home, LogPart *part, DeltaState *state)
+{
+    if (part->protocol) {
+        json_free(state->protocol);
+        state->protocol = g_steal_pointer(&part->protocol);
+    }
+    if (part->metadata) {
+        json_free(state->metadata);
+        state->metadata = g_steal_pointer(&part->metadata);
+    }
+    for (size_t i = 0; i < part->actions->len; i++) {
+        const FileAction *action = part->actions->pdata[i];
+        g_autofree char *key = identify(home, action->path);
+        const FileAction *live = g_hash_table_lookup(state->files, key);
+        if (action->added)
+            g_hash_table_replace(state->files, g_steal_pointer(&key),
+                                 g_steal_pointer(&part->actions->pdata[i]));
+        else if (live && vector_descriptor_equal(&live->vector, &action->vector))
+            g_hash_table_remove(state->files, key);
+    }
+}
+
+bool delta_replay(const TableHome *home, const GArray *segment, DeltaState *state, const Cancel *cancel,
+                  GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    g_autoptr(GPtrArray) sidecars = g_ptr_array_new_with_free_func(part_free);
+    for (size_t i = 0; i < segment->len; i++) {
+        const LogFile *file = &g_array_index(segment, LogFile, i);
+        g_ptr_array_add(parts, part_new(object_copy(file->object), file->parts));
+    }
+    if (!read_parts(home, parts, cancel, error))
+        return false;
+    for (size_t i = 0; i < parts->len; i++)
+        if (!find_sidecars(home, parts->pdata[i], sidecars, error))
+            return false;
+    if (!read_parts(home, sidecars, cancel, error))
+        return false;
+    state->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, action_free);
+    for (size_t i = 0; i < sidecars->len; i++)
+        apply(home, sidecars->pdata[i], state);
+    for (size_t i = 0; i < parts->len; i++)
+        apply(home, parts->pdata[i], state);
+    return true;
+}
+
+void delta_state_clear(DeltaState *state)
+{
+    json_free(state->protocol);
+    json_free(state->metadata);
+    g_clear_pointer(&state->files, g_hash_table_unref);
+}

@@ -1,0 +1,362 @@
+/* Matching delete files to data files by path, partition and sequence number, and loading them. */
+#include "table/iceberg/deletes.h"
+
+#include "base/parallel.h"
+#include "table/iceberg/equality.h"
+#include "table/iceberg/schema.h"
+#include "table/logged/live.h"
+#include "table/logged/once.h"
+#include "table/logged/positions.h"
+
+#define FETCH_MEMORY (8 * MIB)
+
+typedef struct {
+    const ManifestEntry *entry;
+    /* Of this file and all after it in its group. */
+    Digest digest;
+    bool has_equalities;
+} DeleteFile;
+
+struct DeleteGroup {
+    const Deletes *deletes;
+    GArray *files; /* DeleteFile, by rank */
+    Once loaded;
+    pthread_mutex_t lock;  /* guards the rest, while it is loaded */
+    GHashTable *positions; /* a data file's path to its Positions */
+    GPtrArray *equalities;
+    size_t size;
+};
+
+struct Deletes {
+    Store *store;
+    GHashTable *data_files; /* by path */
+    GHashTable *groups;     /* by the Digest of their scope */
+    TableColumn keys;       /* a child for each field that some equality delete names */
+    GArray *key_ids;
+    Arena defaults;
+    bool needs_ids;
+};
+
+/* Positions apply to data of their own commit, and equalities only to earlier data. So a delete file applies
+ * to the data files of lower rank. */
+static int64_t rank_of(const ManifestEntry *entry)
+{
+    return 2 * entry->sequence + (entry->content == CONTENT_POSITIONS || entry->content == CONTENT_VECTOR);
+}
+
+typedef enum { SCOPE_FILE, SCOPE_PARTITION, SCOPE_TABLE } DeleteScope;
+
+static Digest digest_scope(DeleteScope scope, const ManifestEntry *entry, const char *path)
+{
+    g_auto(Buffer) fields = {0};
+    digest_add_number(&fields, scope);
+    if (scope == SCOPE_FILE)
+        digest_add_text(&fields, path);
+    else if (scope == SCOPE_PARTITION)
+        manifest_entry_partition(entry, &fields);
+    return digest_of(&fields);
+}
+
+static void free_positions(void *positions)
+{
+    positions_clear(positions);
+    g_free(positions);
+}
+
+static void group_free(void *data)
+{
+    DeleteGroup *group = data;
+    g_array_unref(group->files);
+    g_hash_table_unref(group->positions);
+    g_ptr_array_unref(group->equalities);
+    g_free(group);
+}
+
+static void add_to_group(Deletes *deletes, const ManifestEntry *entry)
+{
+    DeleteScope scope = entry->target ? SCOPE_FILE : entry->spec->partitioned ? SCOPE_PARTITION : SCOPE_TABLE;
+    Digest key = digest_scope(scope, entry, entry->target);
+    DeleteGroup *group = g_hash_table_lookup(deletes->groups, &key);
+    if (!group) {
+        group = g_new(DeleteGroup, 1);
+        *group =
+            (DeleteGroup){.deletes = deletes,
+                          .files = g_array_new(FALSE, FALSE, sizeof(DeleteFile)),
+                          .loaded = ONCE_INIT,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .positions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_positions),
+                          .equalities = g_ptr_array_new_with_free_func(equalities_free)};
+        g_hash_table_insert(deletes->groups, g_memdup2(&key, sizeof key), group);
+    }
+    g_array_append_vals(group->files, &(DeleteFile){.entry = entry}, 1);
+}
+
+static int compare_files(const void *one, const void *other)
+{
+    const ManifestEntry *a = ((const DeleteFile *)one)->entry, *b = ((const DeleteFile *)other)->entry;
+    return rank_of(a) != rank_of(b) ? (rank_of(a) > rank_of(b) ? 1 : -1) : strcmp(a->path, b->path);
+}
+
+static void seal_group(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *data)
+{
+    DeleteGroup *group = value;
+    g_array_sort(group->files, compare_files);
+    DeleteFile after = {0};
+    for (size_t i = group->files->len; i-- > 0;) {
+        DeleteFile *file = &g_array_index(group->files, DeleteFile, i);
+        g_auto(Buffer) fields = {0};
+        digest_add(&fields, &after.digest);
+        files_digest(&file->entry->object, &fields);
+        digest_add_number(&fields, (uint64_t)file->entry->offset);
+        for (size_t j = 0; file->entry->key_ids && j < file->entry->key_ids->len; j++)
+            digest_add_number(&fields, (uint64_t)g_array_index(file->entry->key_ids, int64_t, j));
+        file->digest = digest_of(&fields);
+        file->has_equalities = after.has_equalities || file->entry->key_ids;
+        after = *file;
+    }
+}
+
+static size_t find_key(const Deletes *deletes, int64_t id)
+{
+    size_t index = 0;
+    while (index < deletes->key_ids->len && g_array_index(deletes->key_ids, int64_t, index) != id)
+        index++;
+    return index;
+}
+
+static bool add_keys(Deletes *deletes, const GArray *ids, const Json *metadata, int64_t schema_id,
+                     GError **error)
+{
+    TableColumn *keys = &deletes->keys;
+    for (size_t i = 0; i < ids->len; i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        if (find_key(deletes, id) < keys->count)
+            continue;
+        keys->children = g_renew(TableColumn, keys->children, keys->count + 1);
+        if (!iceberg_schema_key(metadata, schema_id, id, &deletes->defaults, &keys->children[keys->count],
+                                error))
+            return false;
+        keys->count++;
+        g_array_append_val(deletes->key_ids, id);
+    }
+    return true;
+}
+
+Deletes *deletes_new(Store *store, const GPtrArray *entries, const Json *metadata, int64_t schema_id,
+                     GError **error)
+{
+    Deletes *deletes = g_new(Deletes, 1);
+    *deletes = (Deletes){.store = store,
+                         .data_files = g_hash_table_new(g_str_hash, g_str_equal),
+                         .groups = g_hash_table_new_full(digest_hash, digest_equal, g_free, group_free),
+                         .key_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                         .needs_ids = !iceberg_schema_has_mapping(metadata)};
+    for (size_t i = 0; i < entries->len; i++) {
+        ManifestEntry *entry = entries->pdata[i];
+        if (entry->content == CONTENT_DATA)
+            g_hash_table_insert(deletes->data_files, entry->path, entry);
+        else
+            add_to_group(deletes, entry);
+        if (entry->key_ids && !add_keys(deletes, entry->key_ids, metadata, schema_id, error)) {
+            deletes_free(deletes);
+            return NULL;
+        }
+    }
+    g_hash_table_foreach(deletes->groups, seal_group, NULL);
+    return deletes;
+}
+
+void deletes_free(Deletes *deletes)
+{
+    g_hash_table_unref(deletes->data_files);
+    g_hash_table_unref(deletes->groups);
+    g_array_unref(deletes->key_ids);
+    column_clear(&deletes->keys);
+    arena_clear(&deletes->defaults);
+    g_free(deletes);
+}
+
+/* The index of the first file of higher rank. */
+static size_t find_applying(const DeleteGroup *group, int64_t rank)
+{
+    size_t low = 0, high = group->files->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (rank_of(g_array_index(group->files, DeleteFile, middle).entry) <= rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+FileDeletes deletes_for(const Deletes *deletes, const ManifestEntry *entry, Buffer *fields)
+{
+    FileDeletes result = {.entry = entry, .rows = MAX(entry->rows, -1)};
+    for (DeleteScope scope = SCOPE_FILE; g_hash_table_size(deletes->groups) && scope <= SCOPE_TABLE;
+         scope++) {
+        Digest key = digest_scope(scope, entry, entry->path);
+        DeleteGroup *group = g_hash_table_lookup(deletes->groups, &key);
+        size_t first = group ? find_applying(group, rank_of(entry)) : 0;
+        if (!group || first == group->files->len)
+            continue;
+        const DeleteFile *file = &g_array_index(group->files, DeleteFile, first);
+        digest_add(fields, &file->digest);
+        result.groups[result.count++] = group;
+        result.keys = file->has_equalities ? &deletes->keys : result.keys;
+        bool counted = file->entry->content == CONTENT_VECTOR && first + 1 == group->files->len &&
+                       file->entry->rows >= 0 && file->entry->rows <= result.rows;
+        result.rows = counted ? result.rows - file->entry->rows : -1;
+    }
+    return result;
+}
+
+/* Call with the lock. */
+static bool account(DeleteGroup *group, size_t more, GError **error)
+{
+    group->size += more;
+    return group->size <= LIMIT_BLOCK ||
+           fail(error, ERROR_LIMIT, "the deletes of one partition need more than %zu MiB (compact the table)",
+                LIMIT_BLOCK / MIB);
+}
+
+/* Call with the lock. NULL if the delete file doesn't apply to a live data file of that path. */
+static Positions *positions_of(DeleteGroup *group, const ManifestEntry *entry, const char *path)
+{
+    const ManifestEntry *data = g_hash_table_lookup(group->deletes->data_files, path);
+    if (!data || rank_of(data) >= rank_of(entry))
+        return NULL;
+    Positions *positions = g_hash_table_lookup(group->positions, data->path);
+    if (!positions)
+        g_hash_table_insert(group->positions, data->path, positions = g_new0(Positions, 1));
+    return positions;
+}
+
+typedef struct {
+    DeleteGroup *group;
+    const ManifestEntry *entry;
+    GString *url; /* of the last row's data file */
+    Positions *positions;
+} PositionReading;
+
+static bool visit_position(void *data, const Schema *schema, const Cell *cells, GError **error)
+{
+    PositionReading *reading = data;
+    int64_t row = files_cell_int(&cells[1], -1);
+    if (!cells[0].length || row < 0 || schema_find(schema, "file_path")->type.kind != TYPE_STRING)
+        return fail(error, ERROR_BAD_DATA, "a position delete lacks its file_path or pos");
+    GString *url = reading->url;
+    LOCKED(&reading->group->lock);
+    if (url->len != cells[0].length || memcmp(url->str, cells[0].data, url->len) != 0) {
+        g_string_append_len(g_string_truncate(url, 0), cells[0].data, cells[0].length);
+        reading->positions = positions_of(reading->group, reading->entry, files_url_path(url->str));
+    }
+    if (!reading->positions)
+        return true;
+    size_t before = reading->positions->runs.length;
+    return positions_add(reading->positions, (uint64_t)row, 1, error) &&
+           account(reading->group, reading->positions->runs.length - before, error);
+}
+
+static bool load_positions(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel,
+                           GError **error)
+{
+    g_autoptr(GString) url = g_string_new("");
+    PositionReading reading = {group, entry, url, NULL};
+    RowVisitor visitor = {{"file_path", "pos"}, visit_position, &reading};
+    return files_read_rows(group->deletes->store, &entry->object, &visitor, cancel, error);
+}
+
+static bool load_vector(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel, GError **error)
+{
+    Store *store = group->deletes->store;
+    g_auto(Buffer) blob = {0};
+    g_auto(Positions) vector = {0};
+    if (!files_read_range(store, &entry->object, (uint64_t)entry->offset, (uint64_t)entry->length, &blob,
+                          cancel, error))
+        return false;
+    if (!positions_add_framed_vector(&vector, blob.data, blob.length, error) ||
+        !positions_seal_vector(&vector, entry->rows, error))
+        return files_blame(store, &entry->object, error);
+    LOCKED(&group->lock);
+    Positions *positions = positions_of(group, entry, entry->target);
+    if (positions)
+        buffer_append(&positions->runs, vector.runs.data, vector.runs.length);
+    return account(group, vector.runs.length, error);
+}
+
+static bool add_equalities(DeleteGroup *group, GArray *keys, const Batch *batch, int64_t sequence,
+                           GError **error)
+{
+    LOCKED(&group->lock);
+    size_t index = 0;
+    while (index < group->equalities->len && !equalities_has_keys(group->equalities->pdata[index], keys))
+        index++;
+    if (index == group->equalities->len)
+        g_ptr_array_add(group->equalities, equalities_new(keys));
+    return account(group, equalities_add(group->equalities->pdata[index], batch, sequence), error);
+}
+
+static bool load_equalities(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel,
+                            GError **error)
+{
+    const Deletes *deletes = group->deletes;
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t i = 0; i < entry->key_ids->len; i++)
+        g_array_append_vals(keys, &(size_t){find_key(deletes, g_array_index(entry->key_ids, int64_t, i))}, 1);
+    LiveFile file = {.root = &deletes->keys, .needs_ids = deletes->needs_ids, .stored_rows = -1};
+    ReaderRequest request = reader_request(NULL, cancel);
+    request.memory = FETCH_MEMORY;
+    g_autoptr(Input) input = input_open(deletes->store, &entry->object, FETCH_MEMORY, cancel, error);
+    g_autoptr(Reader) reader = input ? live_reader_open(&file, input, &request, error) : NULL;
+    for (Batch batch; reader && reader_next(reader, &batch, error);) {
+        if (!batch.rows)
+            return true;
+        if (!add_equalities(group, keys, &batch, entry->sequence, error))
+            break;
+    }
+    return files_blame(deletes->store, &entry->object, error);
+}
+
+static bool load_file(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                      GError **error)
+{
+    DeleteGroup *group = data;
+    const ManifestEntry *entry = g_array_index(group->files, DeleteFile, index).entry;
+    if (entry->content == CONTENT_EQUALITIES)
+        return load_equalities(group, entry, cancel, error);
+    return (entry->content == CONTENT_VECTOR ? load_vector : load_positions)(group, entry, cancel, error);
+}
+
+static bool load_group(void *data, const Cancel *cancel, GError **error)
+{
+    DeleteGroup *group = data;
+    if (!parallel_for(group->files->len, files_width(group->deletes->store), load_file, group, cancel,
+                      error)) {
+        g_hash_table_remove_all(group->positions);
+        g_ptr_array_set_size(group->equalities, 0);
+        group->size = 0;
+        return false;
+    }
+    GHashTableIter all;
+    void *positions;
+    for (g_hash_table_iter_init(&all, group->positions); g_hash_table_iter_next(&all, NULL, &positions);)
+        positions_seal(positions);
+    return true;
+}
+
+bool deletes_mark(void *data, const Batch *batch, bool *dead, const Cancel *cancel, GError **error)
+{
+    const FileDeletes *file = data;
+    for (size_t i = 0; i < file->count; i++) {
+        DeleteGroup *group = file->groups[i];
+        if (!once_load(&group->loaded, load_group, group, cancel, error))
+            return false;
+        const Positions *positions = g_hash_table_lookup(group->positions, file->entry->path);
+        if (positions)
+            positions_mark(positions, batch->first_row, batch->rows, dead);
+        for (size_t j = 0; file->keys && j < group->equalities->len; j++)
+            equalities_mark(group->equalities->pdata[j], batch, file->entry->sequence, dead);
+    }
+    return true;
+}

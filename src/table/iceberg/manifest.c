@@ -1,0 +1,241 @@
+/* Manifests are Avro files, read in parallel through the ordinary reader. */
+#include "table/iceberg/manifest.h"
+
+#include "base/parallel.h"
+#include "model/value.h"
+
+#include <inttypes.h>
+
+#define STATUS_DELETED 2
+#define FILE_PATH_FIELD "2147483546"
+#define SEQUENCE_MAX (INT64_MAX / 4)
+
+typedef struct {
+    const TableHome *home;
+    const IcebergMetadata *metadata;
+    const GPtrArray *specs;
+    GPtrArray *manifests;
+} Reading;
+
+typedef struct {
+    const Reading *reading; /* only while it is read */
+    char *url;
+    int64_t spec_id, sequence;
+    int64_t live; /* entries, as the manifest list says; -1 if it doesn't */
+    GArray *entries;
+    Arena values;
+} Manifest;
+
+static void entry_clear(void *data)
+{
+    ManifestEntry *entry = data;
+    object_clear(&entry->object);
+    g_free(entry->path);
+    g_free(entry->partition);
+    g_free(entry->target);
+    g_clear_pointer(&entry->key_ids, g_array_unref);
+}
+
+static void manifest_free(void *data)
+{
+    Manifest *manifest = data;
+    g_free(manifest->url);
+    g_array_unref(manifest->entries);
+    arena_clear(&manifest->values);
+    g_free(manifest);
+}
+
+static Manifest *add_manifest(Reading *reading, const char *url, size_t length)
+{
+    Manifest *manifest = g_new(Manifest, 1);
+    *manifest = (Manifest){.reading = reading,
+                           .url = g_strndup(url, length),
+                           .spec_id = -1,
+                           .live = -1,
+                           .entries = g_array_new(FALSE, TRUE, sizeof(ManifestEntry))};
+    g_array_set_clear_func(manifest->entries, entry_clear);
+    g_ptr_array_add(reading->manifests, manifest);
+    return manifest;
+}
+
+static bool refuse_encryption(GError **error)
+{
+    return fail(error, ERROR_UNSUPPORTED, "the table uses Iceberg's encryption, which is not supported");
+}
+
+/* A file of positions whose lowest and highest path are equal is about that one data file. */
+static char *find_target(const Json *file)
+{
+    const char *named = files_json_string(file, "referenced_data_file", NULL);
+    if (named)
+        return g_strdup(files_url_path(named));
+    const char *lowest = files_json_string(json_get(file, "lower_bounds"), FILE_PATH_FIELD, "");
+    const char *highest = files_json_string(json_get(file, "upper_bounds"), FILE_PATH_FIELD, "");
+    size_t length = strlen(lowest);
+    g_auto(Arena) arena = {0};
+    Cell path;
+    if (length < 4 || !g_str_has_prefix(lowest, "\\x") || strcmp(lowest, highest) != 0 ||
+        !value_convert(&(Cell){lowest, (uint32_t)length, 0}, TYPE_BINARY, &(Type){.kind = TYPE_STRING},
+                       &arena, &path))
+        return NULL;
+    g_autofree char *url = g_strndup(path.data, path.length);
+    return g_strdup(files_url_path(url));
+}
+
+static bool parse_deletes(const Json *file, ManifestEntry *entry, GError **error)
+{
+    if (entry->content == CONTENT_EQUALITIES) {
+        const Json *ids = json_get(file, "equality_ids");
+        entry->key_ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+        for (int64_t id;
+             entry->key_ids->len < json_length(ids) && json_int(&ids->items[entry->key_ids->len], &id);)
+            g_array_append_val(entry->key_ids, id);
+        return (json_length(ids) && entry->key_ids->len == json_length(ids)) ||
+               fail(error, ERROR_BAD_DATA, "an equality delete file has no equality_ids");
+    }
+    entry->target = find_target(file);
+    if (g_ascii_strcasecmp(files_json_string(file, "file_format", ""), "puffin") != 0)
+        return true;
+    entry->content = CONTENT_VECTOR;
+    entry->offset = files_json_int(file, "content_offset", -1);
+    entry->length = files_json_int(file, "content_size_in_bytes", -1);
+    return (entry->target && entry->offset >= 0 && entry->length >= 0) ||
+           fail(error, ERROR_BAD_DATA, "a deletion vector lacks its data file, offset or size");
+}
+
+static bool parse_file(Manifest *manifest, const Json *file, const Schema *stored, ManifestEntry *entry,
+                       GError **error)
+{
+    const char *url = files_json_string(file, "file_path", NULL);
+    int64_t content = files_json_int(file, "content", CONTENT_DATA);
+    int64_t size = files_json_int(file, "file_size_in_bytes", -1);
+    entry->rows = files_json_int(file, "record_count", -1);
+    if (!url || size < 0 || entry->sequence < 0 || entry->sequence > SEQUENCE_MAX)
+        return fail(error, ERROR_BAD_DATA, "an entry lacks its path, size or sequence number");
+    if (content < CONTENT_DATA || content > CONTENT_EQUALITIES)
+        return fail(error, ERROR_UNSUPPORTED, "an entry has the unknown content type %" PRId64, content);
+    if (strlen(files_json_string(file, "key_metadata", "")) > strlen("\\x"))
+        return refuse_encryption(error);
+    entry->content = (Content)content;
+    entry->path = g_strdup(files_url_path(url));
+    entry->object.size = (uint64_t)size;
+    if (!(entry->spec = iceberg_specs_find(manifest->reading->specs, manifest->spec_id, stored, error)))
+        return false;
+    entry->partition = g_new(Cell, entry->spec->count);
+    return iceberg_spec_values(entry->spec, json_get(file, "partition"), stored, &manifest->values,
+                               entry->partition, error) &&
+           files_locate(manifest->reading->home, url, &entry->object, error) &&
+           (entry->content == CONTENT_DATA || parse_deletes(file, entry, error));
+}
+
+static bool visit_entry(void *data, const Schema *schema, const Cell *cells, GError **error)
+{
+    Manifest *manifest = data;
+    int64_t status = files_cell_int(&cells[0], -1);
+    if (status < 0 || status > STATUS_DELETED || cell_is_null(&cells[2]))
+        return fail(error, ERROR_BAD_DATA, "an entry lacks its status or data_file");
+    if (status == STATUS_DELETED)
+        return true;
+    g_autoptr(Json) file = json_parse(cells[2].data, cells[2].length, error);
+    if (!file)
+        return false;
+    const Field *partition = schema_find(&schema_find(schema, "data_file")->type.children, "partition");
+    g_array_set_size(manifest->entries, manifest->entries->len + 1);
+    ManifestEntry *entry = &g_array_index(manifest->entries, ManifestEntry, manifest->entries->len - 1);
+    entry->sequence = files_cell_int(&cells[1], manifest->sequence);
+    return parse_file(manifest, file, partition ? &partition->type.children : &(Schema){0}, entry, error);
+}
+
+static bool read_manifest(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                          GError **error)
+{
+    const Reading *reading = data;
+    Manifest *manifest = reading->manifests->pdata[index];
+    Store *store = reading->home->store;
+    g_auto(Object) object = {0};
+    RowVisitor visitor = {{"status", "sequence_number", "data_file"}, visit_entry, manifest};
+    if (!iceberg_metadata_find(reading->home, reading->metadata, manifest->url, &object, cancel, error) ||
+        !files_read_rows(store, &object, &visitor, cancel, error))
+        return false;
+    /* Avro can't tell that it was cut between two blocks. */
+    if (manifest->entries->len >= manifest->live)
+        return true;
+    error_set(error, ERROR_BAD_DATA, "it is cut short: it has %u files, but the manifest list says %" PRId64,
+              manifest->entries->len, manifest->live);
+    return files_blame(store, &object, error);
+}
+
+static bool visit_manifest(void *data, G_GNUC_UNUSED const Schema *schema, const Cell *cells, GError **error)
+{
+    if (cell_is_null(&cells[0]))
+        return fail(error, ERROR_BAD_DATA, "an entry lacks its manifest_path");
+    if (cells[3].length > strlen("\\x"))
+        return refuse_encryption(error);
+    Manifest *manifest = add_manifest(data, cells[0].data, cells[0].length);
+    manifest->spec_id = files_cell_int(&cells[1], -1);
+    manifest->sequence = files_cell_int(&cells[2], 0);
+    manifest->live = 0;
+    for (size_t i = 4; i < 8; i++)
+        manifest->live += CLAMP(files_cell_int(&cells[i], 0), 0, INT32_MAX);
+    return true;
+}
+
+static bool list_manifests(Reading *reading, const Json *snapshot, const Cancel *cancel, GError **error)
+{
+    Store *store = reading->home->store;
+    const char *url = files_json_string(snapshot, "manifest-list", NULL);
+    const Json *named = json_get(snapshot, "manifests");
+    if (json_get(snapshot, "key-id"))
+        return refuse_encryption(error) || files_blame(store, reading->metadata->object, error);
+    if (!url) {
+        for (size_t i = 0; i < json_length(named) && json_string(&named->items[i]); i++)
+            add_manifest(reading, named->items[i].text, named->items[i].length);
+        return (named && reading->manifests->len == named->count) ||
+               fail(error, ERROR_BAD_DATA, "the snapshot has no manifest-list") ||
+               files_blame(store, reading->metadata->object, error);
+    }
+    g_auto(Object) object = {0};
+    /* The counts have two spellings. */
+    RowVisitor visitor = {{"manifest_path", "partition_spec_id", "sequence_number", "key_metadata",
+                           "added_files_count", "existing_files_count", "added_data_files_count",
+                           "existing_data_files_count"},
+                          visit_manifest,
+                          reading};
+    if (!iceberg_metadata_find(reading->home, reading->metadata, url, &object, cancel, error) ||
+        !files_read_rows(store, &object, &visitor, cancel, error))
+        return false;
+    const char *total = files_json_string(json_get(snapshot, "summary"), "total-data-files", "0");
+    return reading->manifests->len || g_ascii_strtoll(total, NULL, 10) <= 0 ||
+           fail(error, ERROR_BAD_DATA, "it is cut short: it names no manifest, but its snapshot has files") ||
+           files_blame(store, &object, error);
+}
+
+bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, const Json *snapshot,
+                    const GPtrArray *specs, Manifests *result, const Cancel *cancel, GError **error)
+{
+    *result = (Manifests){g_ptr_array_new(), g_ptr_array_new_with_free_func(manifest_free)};
+    Reading reading = {home, metadata, specs, result->manifests};
+    if (snapshot && (!list_manifests(&reading, snapshot, cancel, error) ||
+                     !parallel_for(reading.manifests->len, files_width(home->store), read_manifest, &reading,
+                                   cancel, error)))
+        return false;
+    for (size_t i = 0; i < result->manifests->len; i++) {
+        const Manifest *manifest = result->manifests->pdata[i];
+        for (size_t j = 0; j < manifest->entries->len; j++)
+            g_ptr_array_add(result->entries, &g_array_index(manifest->entries, ManifestEntry, j));
+    }
+    return true;
+}
+
+void manifests_clear(Manifests *manifests)
+{
+    g_clear_pointer(&manifests->entries, g_ptr_array_unref);
+    g_clear_pointer(&manifests->manifests, g_ptr_array_unref);
+}
+
+void manifest_entry_partition(const ManifestEntry *entry, Buffer *fields)
+{
+    digest_add_number(fields, (uint64_t)entry->spec->id);
+    for (size_t i = 0; i < entry->spec->count; i++)
+        column_append_key(fields, &entry->partition[i]);
+}

@@ -1,0 +1,64 @@
+/* What Iceberg and Delta snapshots have in common. */
+#include "table/logged/builder.h"
+
+#include "base/text.h"
+
+SnapshotBuilder builder_start(Snapshot *snapshot, Format format, const TableColumn *root,
+                              const char *identity)
+{
+    snapshot->format = format;
+    snapshot->declared = column_schema(root);
+    g_auto(Buffer) fields = {0};
+    digest_add_text(&fields, identity);
+    column_digest(root, &fields);
+    return (SnapshotBuilder){snapshot, digest_of(&fields), g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+void builder_clear(SnapshotBuilder *builder)
+{
+    g_clear_pointer(&builder->partitions, g_hash_table_unref);
+}
+
+void builder_add_level(Partition *partition, const char *key, const Cell *value)
+{
+    g_autofree char *text = memchr(value->data, '\0', value->length)
+                                ? text_printable(value->data, value->length)
+                                : g_strndup(value->data, value->length);
+    partition_add_level(partition, key, cell_is_null(value) ? NULL : text);
+}
+
+void builder_add(SnapshotBuilder *builder, Object object, Partition *partition, int64_t rows, Buffer *fields,
+                 void *detail)
+{
+    Partition *known = g_hash_table_lookup(builder->partitions, partition->path);
+    if (known) {
+        partition_free(partition);
+    } else {
+        g_hash_table_insert(builder->partitions, partition->path, known = partition);
+        g_ptr_array_add(builder->snapshot->partitions, partition);
+    }
+    TableObject *entry = snapshot_add(builder->snapshot, object, known);
+    digest_add(fields, &entry->version);
+    digest_add(fields, &builder->table);
+    digest_add_text(fields, known->path);
+    entry->version = digest_of(fields);
+    entry->rows = rows;
+    entry->detail = detail;
+}
+
+static int compare_objects(const void *one, const void *other)
+{
+    return strcmp(((const TableObject *)one)->object.key, ((const TableObject *)other)->object.key);
+}
+
+static int compare_partitions(const void *one, const void *other)
+{
+    return strcmp((*(Partition *const *)one)->path, (*(Partition *const *)other)->path);
+}
+
+void builder_finish(SnapshotBuilder *builder)
+{
+    g_array_sort(builder->snapshot->objects, compare_objects);
+    g_ptr_array_sort(builder->snapshot->partitions, compare_partitions);
+    snapshot_seal(builder->snapshot);
+}

@@ -1,0 +1,149 @@
+/* The reader that wraps a data file's own: it projects each batch, then drops the deleted rows. */
+#include "table/logged/live.h"
+
+#include "table/logged/projection.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Reader base;
+    LiveFile file;
+    const Cancel *cancel;
+    Reader *stored;
+    Projection *projection;
+    const TableColumn **sources; /* the table's columns, NULL where unwanted, then the keys */
+    Column *columns;
+    size_t count;
+    Buffer dead, kept;
+} LiveReader;
+
+static bool is_needed(void *data, const Field *field)
+{
+    const LiveReader *self = data;
+    for (size_t i = 0; i < self->count; i++)
+        if (self->sources[i] && column_matches(self->sources[i], field))
+            return true;
+    return false;
+}
+
+static void keep_live_rows(LiveReader *self, Batch *batch, const bool *dead)
+{
+    size_t stored = batch->rows;
+    for (size_t row = 0; row < stored; row++)
+        batch->rows -= dead[row];
+    Cell *cells = (Cell *)buffer_reserve(&self->kept, batch->rows * batch->width * sizeof(Cell));
+    for (size_t i = 0; i < batch->width; i++) {
+        Column from = self->columns[i];
+        if (!from.stride)
+            continue;
+        self->columns[i] = (Column){cells, 1};
+        for (size_t row = 0; row < stored; row++)
+            if (!dead[row])
+                *cells++ = *column_cell(&from, row);
+    }
+}
+
+static bool drop_deleted(LiveReader *self, Batch *batch, GError **error)
+{
+    bool *dead = memset(buffer_reserve(&self->dead, batch->rows), 0, batch->rows);
+    Batch keys = *batch;
+    keys.columns += batch->width;
+    keys.width = self->count - batch->width;
+    if (!self->file.mark(self->file.data, &keys, dead, self->cancel, error))
+        return false;
+    if (memchr(dead, true, batch->rows))
+        keep_live_rows(self, batch, dead);
+    return true;
+}
+
+static bool live_next(Reader *reader, Batch *batch, GError **error)
+{
+    LiveReader *self = (LiveReader *)reader;
+    while (!batch->rows) {
+        Batch stored;
+        if (!cancel_check(self->cancel, error) || !reader_next(self->stored, &stored, error))
+            return false;
+        if (!stored.rows)
+            return true;
+        if (!projection_apply(self->projection, &stored, self->columns, error))
+            return false;
+        *batch = (Batch){.rows = stored.rows,
+                         .width = reader->schema.count,
+                         .columns = self->columns,
+                         .first_row = stored.first_row};
+        if (self->file.mark && !drop_deleted(self, batch, error))
+            return false;
+    }
+    return true;
+}
+
+static void live_close(Reader *reader)
+{
+    LiveReader *self = (LiveReader *)reader;
+    g_clear_pointer(&self->projection, projection_free);
+    g_clear_pointer(&self->stored, reader_close);
+    buffer_clear(&self->dead);
+    buffer_clear(&self->kept);
+    g_free(self->sources);
+    g_free(self->columns);
+    g_free(self);
+}
+
+static bool check_stored(const LiveFile *file, const Reader *stored, GError **error)
+{
+    Format format = stored->layout.format;
+    if (format != FORMAT_PARQUET && format != FORMAT_ORC && format != FORMAT_AVRO)
+        return fail(error, ERROR_BAD_DATA, "it is not Parquet, ORC or Avro: it may be corrupt or encrypted");
+    if (stored->rows >= 0 && file->stored_rows >= 0 && stored->rows != file->stored_rows)
+        return fail(error, ERROR_BAD_DATA, "it has %" PRId64 " rows, but the table's metadata says %" PRId64,
+                    stored->rows, file->stored_rows);
+    bool has_ids = false;
+    for (size_t i = 0; i < stored->schema.count; i++)
+        has_ids |= stored->schema.fields[i].id != FIELD_NO_ID;
+    return has_ids || !file->needs_ids ||
+           fail(error, ERROR_UNSUPPORTED,
+                "its columns have no field ids, and the table has no schema.name-mapping.default property");
+}
+
+static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *request, GError **error)
+{
+    /* The table's settings describe the table, not its files. */
+    ReaderRequest inner = *request;
+    inner.options = reader_request(NULL, NULL).options;
+    inner.data = self;
+    inner.wanted = is_needed;
+    inner.reject = NULL;
+    const LiveFile *file = &self->file;
+    if (!(self->stored = reader_open(input, &inner, error)) || !check_stored(file, self->stored, error))
+        return false;
+    self->base.layout = self->stored->layout;
+    self->base.splittable = self->stored->splittable;
+    self->base.notes = self->stored->notes ? g_ptr_array_ref(self->stored->notes) : NULL;
+    self->base.rows = file->mark ? file->rows : self->stored->rows;
+    self->projection = projection_new(self->sources, self->count, &self->stored->schema, file->constants,
+                                      file->constant_count, error);
+    return self->projection;
+}
+
+Reader *live_reader_open(const LiveFile *file, Input *input, const ReaderRequest *request, GError **error)
+{
+    static const ReaderClass class = {live_next, live_close};
+    size_t width = file->root->count, count = width + (file->keys ? file->keys->count : 0);
+    LiveReader *self = g_new(LiveReader, 1);
+    *self = (LiveReader){.base = {.class = &class, .schema = column_schema(file->root)},
+                         .file = *file,
+                         .cancel = request->cancel,
+                         .sources = g_new0(const TableColumn *, count),
+                         .columns = g_new(Column, count + 1),
+                         .count = count};
+    for (size_t i = 0; i < count; i++) {
+        if (i >= width)
+            self->sources[i] = &file->keys->children[i - width];
+        else if (!request->wanted || request->wanted(request->data, &self->base.schema.fields[i]))
+            self->sources[i] = &file->root->children[i];
+    }
+    if (open_stored(self, input, request, error))
+        return &self->base;
+    reader_close(&self->base);
+    return NULL;
+}

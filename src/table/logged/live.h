@@ -1,0 +1,20 @@
+/* Reading a data file as its table sees it: with the table's columns, and without its deleted rows. */
+#pragma once
+
+#include "format/reader.h"
+#include "table/logged/column.h"
+
+typedef struct {
+    const TableColumn *root;
+    const TableColumn *keys; /* optional: its children are read too, for `mark` alone */
+    const Constant *constants;
+    size_t constant_count;
+    bool needs_ids;            /* a file without field ids can't be matched */
+    int64_t stored_rows, rows; /* as metadata says, with and without the deleted ones; else -1 */
+    /* Optional. Sets dead[r] for each deleted row of a batch whose columns are the keys. */
+    bool (*mark)(void *data, const Batch *batch, bool *dead, const Cancel *cancel, GError **error);
+    void *data;
+} LiveFile;
+
+/* Borrows the input, and all that the file and the request point at. */
+Reader *live_reader_open(const LiveFile *file, Input *input, const ReaderRequest *request, GError **error);

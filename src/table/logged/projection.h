@@ -1,0 +1,16 @@
+/* From the columns that one data file has to those that its table has now: renamed, reordered, added, dropped
+ * and promoted, at any depth. For one thread at a time. */
+#pragma once
+
+#include "table/logged/column.h"
+
+typedef struct Projection Projection;
+
+/* Gives `count` columns, of which a NULL one is all NULL. Borrows the columns and constants.
+ * Fails if the file holds a column in a form that the table's type rules out. */
+Projection *projection_new(const TableColumn *const *columns, size_t count, const Schema *stored,
+                           const Constant *constants, size_t constant_count, GError **error);
+void projection_free(Projection *projection);
+
+/* The result borrows from the batch, and lasts until the next call. */
+bool projection_apply(Projection *projection, const Batch *batch, Column *out, GError **error);
