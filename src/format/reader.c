@@ -53,9 +53,16 @@ static bool recognize_stored(Input *input, Format *format, GError **error)
     for (Format candidate = 0; candidate < FORMAT_COUNT; candidate++)
         for (size_t i = 0; i < 2 && formats[candidate].magic[i]; i++) {
             const char *magic = formats[candidate].magic[i];
-            if (strncmp(head, magic, strlen(magic)) == 0 && is_binary(head, length))
+            if (strncmp(head, magic, strlen(magic)) == 0)
                 *format = candidate;
         }
+    if (*format == FORMAT_AUTO || is_binary(head, length))
+        return true;
+    /* Uncompressed ORC may start with a long column of strings, but never ends with one. */
+    if (!input_read(input, input_size(input) - length, head, length, error))
+        return false;
+    if (!is_binary(head, length))
+        *format = FORMAT_AUTO;
     return true;
 }
 
