@@ -6,6 +6,8 @@
 #define PERIOD_BITS 20 /* twelve days */
 #define PERIODS 2048
 #define YEAR_1900 (-2208988800)
+#define YEAR_2100 4102444800
+#define FOUR_CENTURIES ((int64_t)146097 * SECONDS_PER_DAY)
 #define JANUARY_2025 1735689600
 #define JULY_2025 1751328000
 
@@ -18,6 +20,7 @@ typedef struct {
 
 struct OrcClock {
     GTimeZone *zone;
+    GTimeZone *future; /* from 2025 on */
     int64_t epoch;
     int64_t history_start; /* earlier instants have the standard offset */
     int32_t standard;
@@ -65,10 +68,14 @@ static const char *database_name(const char *zone)
     return zone;
 }
 
-static int32_t look_up(const OrcClock *clock, int64_t utc)
+static GTimeZone *zone_at(const OrcClock *clock, int64_t utc)
 {
-    return g_time_zone_get_offset(clock->zone,
-                                  g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, utc));
+    return utc >= JANUARY_2025 ? clock->future : clock->zone;
+}
+
+static int32_t look_up(GTimeZone *zone, int64_t utc)
+{
+    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc));
 }
 
 OrcClock *orc_clock_new(const char *zone, bool from_java, GError **error)
@@ -85,15 +92,22 @@ OrcClock *orc_clock_new(const char *zone, bool from_java, GError **error)
     }
     OrcClock *clock = g_new0(OrcClock, 1);
     clock->zone = found;
+    /* GLib misreads Ireland's rule for the future, which saves daylight in winter. Britain's clocks show the
+     * same. */
+    clock->future = g_str_equal(zone, "Europe/Dublin") || g_str_equal(zone, "Eire")
+                        ? calendar_zone("Europe/London", NULL)
+                        : NULL;
+    clock->future = clock->future ? clock->future : g_time_zone_ref(found);
     clock->epoch = calendar_wall_to_utc(found, ORC_EPOCH);
     clock->history_start = from_java ? YEAR_1900 : INT64_MIN;
-    clock->standard = MIN(look_up(clock, JANUARY_2025), look_up(clock, JULY_2025));
+    clock->standard = MIN(look_up(found, JANUARY_2025), look_up(found, JULY_2025));
     return clock;
 }
 
 void orc_clock_free(OrcClock *clock)
 {
     g_time_zone_unref(clock->zone);
+    g_time_zone_unref(clock->future);
     g_free(clock);
 }
 
@@ -103,18 +117,18 @@ int64_t orc_clock_epoch(const OrcClock *clock)
 }
 
 /* A period in which the offset changes twice stays unknown. */
-static void learn(const OrcClock *clock, int64_t start, Period *period)
+static void learn(GTimeZone *zone, int64_t start, Period *period)
 {
     int64_t low = start, high = start + ((1 << PERIOD_BITS) - 1);
-    int first = g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, low);
-    int last = g_time_zone_find_interval(clock->zone, G_TIME_TYPE_UNIVERSAL, high);
+    int first = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, low);
+    int last = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, high);
     *period = (Period){.start = start,
-                       .before = g_time_zone_get_offset(clock->zone, first),
-                       .after = g_time_zone_get_offset(clock->zone, last),
+                       .before = g_time_zone_get_offset(zone, first),
+                       .after = g_time_zone_get_offset(zone, last),
                        .known = last - first <= 1};
     while (period->known && period->before != period->after && high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        *(look_up(clock, middle) == period->before ? &low : &high) = middle;
+        *(look_up(zone, middle) == period->before ? &low : &high) = middle;
     }
     period->change = high;
 }
@@ -123,9 +137,14 @@ int32_t orc_clock_offset(OrcClock *clock, int64_t utc)
 {
     if (utc < clock->history_start)
         return clock->standard;
+    /* GLib follows a zone's rules only until 2999, but the calendar repeats. */
+    if (utc >= YEAR_2100 + FOUR_CENTURIES)
+        utc = YEAR_2100 + (utc - YEAR_2100) % FOUR_CENTURIES;
     int64_t start = utc & ~(int64_t)((1 << PERIOD_BITS) - 1);
     Period *period = &clock->periods[((uint64_t)utc >> PERIOD_BITS) % PERIODS];
     if (!period->known || period->start != start)
-        learn(clock, start, period);
-    return !period->known ? look_up(clock, utc) : utc < period->change ? period->before : period->after;
+        learn(zone_at(clock, start), start, period);
+    return !period->known         ? look_up(zone_at(clock, start), utc)
+           : utc < period->change ? period->before
+                                  : period->after;
 }
