@@ -8,3 +8,7 @@ EXTRA_DIST += tests/fuzz/harness.h
 unit_tests += tests/unit/json_test
 check_PROGRAMS += tests/tools/store-shell
 tests_tools_store_shell_SOURCES = tests/tools/store_shell.c
+EXTRA_DIST += tests/fuzz/avro_fuzz.c
+EXTRA_DIST += tests/fuzz/avro_seeds.py
+EXTRA_DIST += tests/fuzz/orc_fuzz.c
+EXTRA_DIST += tests/fuzz/orc_seeds.py

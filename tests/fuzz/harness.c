@@ -31,6 +31,8 @@ static void check_cell(const Cell *cell, Tally *tally)
 static void check_batch(const Reader *reader, const Batch *batch, Tally *tally)
 {
     g_assert(batch->width <= reader->schema.count);
+    /* Position deletes go by this, in every slice of a format that counts its rows. */
+    g_assert(reader->rows < 0 || batch->first_row == tally->rows);
     for (size_t row = 0; row < batch->rows; row++)
         for (size_t i = 0; i < batch->width; i++)
             check_cell(column_cell(&batch->columns[i], row), tally);
@@ -57,6 +59,11 @@ static bool read_slice(FuzzOpen open, Input *input, const ReaderRequest *request
     return false;
 }
 
+static bool want_some(void *data G_GNUC_UNUSED, const Field *field)
+{
+    return g_str_hash(field->name) % 2;
+}
+
 void fuzz_reader(FuzzOpen open, const ReaderOptions *options, const uint8_t *data, size_t size)
 {
     g_autoptr(Input) input = input_of_bytes(data, size);
@@ -65,6 +72,8 @@ void fuzz_reader(FuzzOpen open, const ReaderOptions *options, const uint8_t *dat
     request.max_record = 256 * KIB;
     request.max_block = MIB;
     Tally whole = {0}, sliced = {0};
+    /* Half of all inputs take the paths that skip columns. */
+    request.wanted = size % 2 ? want_some : NULL;
     if (!read_slice(open, input, &request, &whole) || !whole.splittable || size < 2)
         return;
 

@@ -1,0 +1,38 @@
+"""What a reader makes of one file, before any inference."""
+
+import subprocess
+
+from support.random_tables import parse_rows
+from support.tools import BUILD
+
+
+class StoredFile:
+    def __init__(self, folder, data):
+        self.path = folder / "stored"
+        self.path.write_bytes(data)
+
+    def run(self, *arguments):
+        command = [BUILD / "tests/tools/read-object", self.path, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, timeout=60)
+        assert done.returncode in (0, 1) and b"Sanitizer" not in done.stderr, done.stderr
+        return done
+
+    def text(self, slice_bytes=0):
+        done = self.run(slice_bytes)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
+
+    def lines(self):
+        """Each row as the text of a JSON array."""
+        return self.text().split("\n")[:-2]
+
+    def rows(self, slice_bytes=0):
+        return parse_rows(self.text(slice_bytes))[:-1]
+
+    def types(self):
+        return dict(parse_rows(self.text())[-1]["fields"])
+
+    def refusal(self):
+        done = self.run()
+        assert done.returncode == 1, done.stdout
+        return done.stderr.decode()
