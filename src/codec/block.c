@@ -3,7 +3,7 @@
 #include "codec/block.h"
 
 #include "base/limits.h"
-#include "codec/lzo.h"
+#include "codec/decoders.h"
 
 #include <brotli/decode.h>
 #include <bzlib.h>
@@ -11,7 +11,6 @@
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
-#include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -80,9 +79,7 @@ static DecodeResult decode_gzip(BlockDecoder *decoder, Block *block)
 
 static DecodeResult decode_snappy(G_GNUC_UNUSED BlockDecoder *decoder, Block *block)
 {
-    snappy_status status =
-        snappy_uncompress((const char *)block->data, block->length, (char *)block->out, &block->size);
-    return result_of(status == SNAPPY_OK, status == SNAPPY_BUFFER_TOO_SMALL);
+    return snappy_decode(block->data, block->length, block->out, &block->size);
 }
 
 static DecodeResult decode_zstd(BlockDecoder *decoder, Block *block)
@@ -210,12 +207,16 @@ static DecodeResult decode_bzip2(G_GNUC_UNUSED BlockDecoder *decoder, Block *blo
 
 static DecodeResult decode_xz(G_GNUC_UNUSED BlockDecoder *decoder, Block *block)
 {
-    uint64_t memory = 128 * MIB; /* twice what the strongest preset needs */
-    size_t read = 0, written = 0;
-    lzma_ret result = lzma_stream_buffer_decode(&memory, LZMA_CONCATENATED, NULL, block->data, &read,
-                                                block->length, block->out, &written, block->size);
-    block->size = written;
-    return result_of(result == LZMA_OK, result == LZMA_BUF_ERROR);
+    const uint64_t memory = 128 * MIB; /* twice what the strongest preset needs */
+    lzma_stream stream = {
+        .next_in = block->data, .avail_in = block->length, .next_out = block->out, .avail_out = block->size};
+    if (lzma_stream_decoder(&stream, memory, LZMA_CONCATENATED) != LZMA_OK)
+        g_error("out of memory");
+    lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+    block->size -= stream.avail_out;
+    bool full = result == LZMA_OK && !stream.avail_out;
+    lzma_end(&stream);
+    return result_of(result == LZMA_STREAM_END, full);
 }
 
 static const struct {

@@ -2,7 +2,7 @@
  *
  * A block is a series of matches, each followed by up to three literals, and of longer literal runs. What an
  * opcode below 16 means depends on how many literals came just before it. */
-#include "codec/lzo.h"
+#include "codec/decoders.h"
 
 #include <stdbool.h>
 #include <string.h>
