@@ -12,3 +12,7 @@ EXTRA_DIST += tests/fuzz/avro_fuzz.c
 EXTRA_DIST += tests/fuzz/avro_seeds.py
 EXTRA_DIST += tests/fuzz/orc_fuzz.c
 EXTRA_DIST += tests/fuzz/orc_seeds.py
+unit_tests += tests/unit/number_test
+unit_tests += tests/unit/calendar_test
+unit_tests += tests/unit/block_test
+unit_tests += tests/unit/binary_test

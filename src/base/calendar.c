@@ -4,7 +4,8 @@
 #include "base/number.h"
 
 #define DAYS_PER_ERA 146097
-#define EPOCH_DAY 719468 /* 1970-01-01, counted from 0000-03-01 */
+#define EPOCH_DAY 719468  /* 1970-01-01, counted from 0000-03-01 */
+#define NEAR_DAYS 3652365 /* 10000-01-01, likewise */
 
 int64_t calendar_days(int64_t year, unsigned month, unsigned day)
 {
@@ -25,34 +26,51 @@ bool calendar_valid(int64_t year, unsigned month, unsigned day)
            (month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0));
 }
 
-static inline char *format_day(char *out, int64_t days)
+/* YYYY-MM-DD for a day counted from 0000-03-01, in a year up to 9999. The arithmetic is Neri and Schneider's,
+ * which has no branch for scattered dates to mislead. */
+static inline char *format_near_day(char *out, uint32_t day)
 {
-    days += EPOCH_DAY;
-    int64_t era = (days >= 0 ? days : days - (DAYS_PER_ERA - 1)) / DAYS_PER_ERA;
-    unsigned quarter_days = 4 * (unsigned)(days - era * DAYS_PER_ERA) + 3;
-    unsigned century = quarter_days / DAYS_PER_ERA;
-    unsigned in_century = quarter_days % DAYS_PER_ERA | 3;
-    unsigned day_of_year = in_century % 1461 / 4;
-    unsigned from_march = (5 * day_of_year + 2) / 153;
-    unsigned day = day_of_year - (153 * from_march + 2) / 5 + 1;
-    unsigned month = from_march < 10 ? from_march + 3 : from_march - 9;
-    int64_t year = era * 400 + (century * 100 + in_century / 1461 + (month <= 2));
+    uint32_t quarter_days = 4 * day + 3, century = quarter_days / DAYS_PER_ERA;
+    uint32_t in_century = quarter_days % DAYS_PER_ERA | 3, year = in_century / 1461;
+    uint32_t day_of_year = in_century % 1461 / 4, month_and_day = 2141 * day_of_year + 197913;
+    uint32_t next_year = day_of_year >= 306;
+    uint32_t month = (month_and_day >> 16) - 12 * next_year,
+             day_of_month = (month_and_day & 0xffff) / 2141 + 1;
+    year += next_year;
+    uint32_t next_century = year == 100;
 
-    if (G_UNLIKELY(year < 0 || year > 9999)) {
-        if (year < 0) {
-            *out++ = '-';
-            year = -year;
-        }
-        if (year > 9999)
-            out = number_format_uint(out, (uint64_t)year / 10000);
-        year %= 10000;
-    }
-    uint64_t digits = number_spread_digits((uint32_t)year * 10000 + month * 100 + day) + 0x3030303030303030U;
+    uint64_t twos = (century + next_century) | (year - 100 * next_century) << 16 | (uint64_t)month << 32 |
+                    (uint64_t)day_of_month << 48;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU;
+    uint64_t digits = (tens | (twos - 10 * tens) << 8) + 0x3030303030303030U;
     uint64_t head = (digits & 0xffffffffU) | (digits & 0xffff00000000U) << 8 | 0x2d00002d00000000U;
     uint16_t tail = (uint16_t)(digits >> 48);
     memcpy(out, &head, 8);
     memcpy(out + 8, &tail, 2);
     return out + 10;
+}
+
+/* Takes the month and day from the same place in the first era, and writes the year anew. */
+static char *format_far_day(char *out, int64_t day)
+{
+    int64_t era = day / DAYS_PER_ERA - (day % DAYS_PER_ERA < 0), year = 0;
+    char near[10];
+    format_near_day(near, (uint32_t)(day - era * DAYS_PER_ERA));
+    number_parse_int(near, 4, &year);
+    year += 400 * era;
+    *out = '-';
+    out += year < 0;
+    year = year < 0 ? -year : year;
+    for (int64_t place = 1000; place > MAX(year, 1); place /= 10)
+        *out++ = '0';
+    return mempcpy(number_format_uint(out, (uint64_t)year), near + 4, 6);
+}
+
+static inline char *format_day(char *out, int64_t days)
+{
+    days += EPOCH_DAY;
+    return G_LIKELY((uint64_t)days < NEAR_DAYS) ? format_near_day(out, (uint32_t)days)
+                                                : format_far_day(out, days);
 }
 
 static inline char *format_clock(char *out, unsigned seconds, uint32_t nanos)
@@ -84,10 +102,11 @@ char *calendar_format_time(char *out, Instant since_midnight)
 
 char *calendar_format_timestamp(char *out, Instant instant, bool utc)
 {
-    int64_t rest = instant.seconds % SECONDS_PER_DAY;
-    out = format_day(out, instant.seconds / SECONDS_PER_DAY - (rest < 0));
+    int64_t days = instant.seconds / SECONDS_PER_DAY, rest = instant.seconds % SECONDS_PER_DAY;
+    int64_t before = rest < 0;
+    out = format_day(out, days - before);
     *out++ = ' ';
-    out = format_clock(out, (unsigned)(rest < 0 ? rest + SECONDS_PER_DAY : rest), instant.nanos);
+    out = format_clock(out, (unsigned)(rest + before * SECONDS_PER_DAY), instant.nanos);
     return utc ? mempcpy(out, "+00:00", 6) : out;
 }
 
