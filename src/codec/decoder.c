@@ -5,10 +5,10 @@
 
 #define HEAD_BYTES 512
 
-/* Hadoop's two have no magic number, so they come last. */
+/* Hadoop's has no magic number, so it comes last. */
 static const Codec *const codecs[] = {
-    &codec_gzip, &codec_zstd, &codec_bzip2,         &codec_xz,         &codec_lz4, &codec_snappy,
-    &codec_zip,  &codec_zlib, &codec_hadoop_snappy, &codec_hadoop_lz4,
+    &codec_gzip,   &codec_zstd, &codec_bzip2, &codec_xz,     &codec_lz4,
+    &codec_snappy, &codec_zip,  &codec_zlib,  &codec_hadoop,
 };
 
 bool decoder_open(Decoder *decoder, Input *input, size_t memory, GError **error)

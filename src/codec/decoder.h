@@ -54,4 +54,4 @@ static inline uint64_t little_endian(const uint8_t *bytes, size_t count)
 
 extern const Codec codec_gzip, codec_zlib, codec_zip;
 extern const Codec codec_zstd, codec_bzip2, codec_xz, codec_lz4;
-extern const Codec codec_snappy, codec_hadoop_snappy, codec_hadoop_lz4;
+extern const Codec codec_snappy, codec_hadoop;

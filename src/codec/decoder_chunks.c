@@ -15,6 +15,7 @@ typedef struct {
     Buffer content; /* of the latest chunk */
     size_t given;
     size_t block_left; /* content that Hadoop's block still lacks */
+    bool (*expand)(const uint8_t *chunk, size_t length, size_t limit, Buffer *content);
 } Chunks;
 
 typedef bool ChunkReader(Decoder *decoder, Chunks *chunks, GError **error);
@@ -110,28 +111,12 @@ static size_t big_endian(const uint8_t *bytes)
 /* Two plausible lengths. Text in UTF-16 or UTF-32 can look so too, but its ninth byte is zero as well. */
 static bool recognize_hadoop(const uint8_t *head, size_t length)
 {
+    if (length == 4)
+        return !big_endian(head); /* an empty file */
     if (length < 10 || head[0] > 7 || head[4] || !head[8])
         return false;
     size_t block = big_endian(head), chunk = big_endian(head + 4);
     return block && chunk && chunk <= snappy_max_compressed_length(block);
-}
-
-/* A Snappy chunk starts with its content's length, then a literal. That length is the block's, unless the
- * block was split to fit the compressor's buffer; an LZ4 token then rarely passes for it. */
-static bool recognize_hadoop_snappy(const uint8_t *head, size_t length)
-{
-    if (length == 4 && !big_endian(head))
-        return true; /* an empty file, in either codec */
-    size_t size;
-    if (!recognize_hadoop(head, length) ||
-        snappy_uncompressed_length((const char *)head + 8, length - 8, &size) != SNAPPY_OK)
-        return false;
-    size_t block = big_endian(head), chunk = big_endian(head + 4);
-    if (chunk <= length - 8)
-        return snappy_validate_compressed_buffer((const char *)head + 8, chunk) == SNAPPY_OK;
-    size_t tag = 8 + (g_bit_storage(size) + 6) / 7;
-    return size <= block && (size == block || size >= 16 * KIB) && tag < length && !(head[tag] & 3) &&
-           chunk <= snappy_max_compressed_length(size);
 }
 
 static bool take_length(Decoder *decoder, size_t *length, GError **error)
@@ -151,8 +136,7 @@ static bool read_hadoop_chunk(Decoder *decoder, Chunks *chunks, GError **error)
     const uint8_t *chunk;
     if (!take_length(decoder, &length, error) || !(chunk = feed_take(&decoder->feed, length, error)))
         return false;
-    if (!(decoder->codec == &codec_hadoop_lz4 ? expand_lz4 : expand_snappy)(chunk, length, chunks->block_left,
-                                                                            &chunks->content))
+    if (!chunks->expand(chunk, length, chunks->block_left, &chunks->content))
         return decoder_fail_corrupt(error, NULL);
     chunks->block_left -= chunks->content.length;
     return true;
@@ -163,7 +147,23 @@ static bool step_hadoop(Decoder *decoder, Room *room, GError **error)
     return step_chunks(decoder, read_hadoop_chunk, room, error);
 }
 
+/* Only a whole chunk tells which of the two codecs it is in. */
+static bool open_hadoop(Decoder *decoder, GError **error)
+{
+    static const Codec snappy = {.name = "hadoop-snappy", .step = step_hadoop, .close = close_chunks};
+    static const Codec lz4 = {.name = "hadoop-lz4", .step = step_hadoop, .close = close_chunks};
+    Feed *feed = &decoder->feed;
+    size_t length = feed->available >= 8 ? big_endian(feed->next + 4) : 0;
+    if (!open_chunks(decoder, error) || !feed_fill(feed, 8 + length, error))
+        return false;
+    if (length && feed->available < 8 + length)
+        return feed_fail_cut(error);
+    bool is_lz4 =
+        length && snappy_validate_compressed_buffer((const char *)feed->next + 8, length) != SNAPPY_OK;
+    ((Chunks *)decoder->state)->expand = is_lz4 ? expand_lz4 : expand_snappy;
+    decoder->codec = is_lz4 ? &lz4 : &snappy;
+    return true;
+}
+
 const Codec codec_snappy = {"snappy", recognize_snappy, open_chunks, step_snappy, close_chunks};
-const Codec codec_hadoop_snappy = {"hadoop-snappy", recognize_hadoop_snappy, open_chunks, step_hadoop,
-                                   close_chunks};
-const Codec codec_hadoop_lz4 = {"hadoop-lz4", recognize_hadoop, open_chunks, step_hadoop, close_chunks};
+const Codec codec_hadoop = {"hadoop", recognize_hadoop, open_hadoop, step_hadoop, close_chunks};

@@ -11,6 +11,7 @@
 #define WINDOW_BYTES (256 * KIB) /* with a batch and its output, this stays in the second-level cache */
 #define SMALLEST_READ (16 * KIB)
 #define CONVERT_BYTES (32 * KIB)
+#define BLAME_BYTES (64 * MIB)
 #define LONGEST_CHARACTER 4
 #define ENCODING_REMEDY "see the encoding setting"
 
@@ -23,6 +24,7 @@ typedef struct {
     bool announced; /* the input knows what will be read */
     bool drained;   /* nothing more will be added to `window` */
     GError *fault;  /* what comes after the window */
+    GError *archive_fault;
     struct {
         const char *name; /* NULL if there is nothing to convert */
         iconv_t handle;
@@ -34,7 +36,12 @@ static bool read_decoded(SourceState *state, Buffer *out, size_t length, bool *e
 {
     char *start = buffer_reserve(out, length);
     Room room = {start, start + length};
-    bool read = decoder_read(&state->decoder, &room, error);
+    GError *fault = NULL;
+    bool read = decoder_read(&state->decoder, &room, &fault);
+    if (error_is(fault, ERROR_BAD_DATA) && !state->archive_fault)
+        state->archive_fault = g_error_copy(fault);
+    if (!read)
+        g_propagate_error(error, fault);
     buffer_commit(out, room.next);
     *ended = room.next < room.end || (!state->decoder.codec && !feed_left(&state->decoder.feed));
     return read;
@@ -66,6 +73,24 @@ static size_t likely_length(const SourceState *state)
     uint64_t left = feed_left(&state->decoder.feed);
     return state->source.seekable ? left
                                   : MAX(MAX(MIN(left, WINDOW_BYTES) * 4, state->window.length), 4 * KIB);
+}
+
+void source_blame_archive(Source *source, GError **error)
+{
+    SourceState *state = (SourceState *)source;
+    if (!source->compression || !error || (state->fault && !error_is(state->fault, ERROR_BAD_DATA)))
+        return;
+    g_auto(Buffer) scratch = {0};
+    for (size_t done = 0; done < BLAME_BYTES && !state->drained && !state->archive_fault;
+         done += WINDOW_BYTES) {
+        scratch.length = 0;
+        if (!read_decoded(state, &scratch, WINDOW_BYTES, &state->drained, NULL))
+            break;
+    }
+    if (state->archive_fault) {
+        g_clear_error(error);
+        *error = g_error_copy(state->archive_fault);
+    }
 }
 
 static void validate(SourceState *state)
@@ -166,6 +191,7 @@ void source_close(Source *source)
     decoder_clear(&state->decoder);
     buffer_clear(&state->window);
     g_clear_error(&state->fault);
+    g_clear_error(&state->archive_fault);
     g_free(state);
 }
 
@@ -206,6 +232,8 @@ bool source_refill(Source *source, size_t consumed, GError **error)
         return false;
     if (source->length > kept || source->at_end)
         return true;
+    if (error_is(state->fault, ERROR_BAD_DATA))
+        source_blame_archive(source, &state->fault);
     g_propagate_error(error, g_error_copy(state->fault));
     return false;
 }

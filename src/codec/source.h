@@ -27,6 +27,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 /* Drops the first `consumed` bytes and adds more, or sets `at_end`. Earlier pointers become invalid. */
 bool source_refill(Source *source, size_t consumed, GError **error);
 
+/* A damaged archive gives garbage long before its checksum fails. So call this with an error about the text:
+ * it reads on, within a bound, and replaces the error if the archive is at fault. The source is then spent.
+ */
+void source_blame_archive(Source *source, GError **error);
+
 /* For a seekable source: starts the window at the first whole character from `offset` on, and expects
  * reading to stop soon after `end`. With the window's own offset it only says the latter. */
 bool source_seek(Source *source, uint64_t offset, uint64_t end, GError **error);

@@ -69,8 +69,11 @@ static bool reject_row(CsvReader *reader, const char *start, const CsvRecord *re
     uint64_t line = reader->rows.next_line;
     /* A later slice doesn't know its lines, and failing makes the caller read the object in one piece. */
     if (request->start || !request->reject ||
-        !request->reject(request->data, line, cause, start, (size_t)(record->end - start)))
-        return fail(error, ERROR_BAD_DATA, "line %" PRIu64 ": %s", line, cause);
+        !request->reject(request->data, line, cause, start, (size_t)(record->end - start))) {
+        error_set(error, ERROR_BAD_DATA, "%s", cause);
+        source_blame_archive(reader->source, error);
+        return fail_in(error, "line %" PRIu64, line);
+    }
     reader->rows.quirks |= QUIRK_IRREGULAR_ROWS;
     return true;
 }

@@ -5,7 +5,8 @@
 #include "model/spelled.h"
 #include "model/value.h"
 
-/* A sample is full at any of these. Lines of one field count for less, to see past a long preamble. */
+/* A sample is full at any of these. Comments and lines of one field count for less, to see past a long
+ * preamble. */
 #define SPLIT_ROWS 48
 #define ALL_ROWS 1000
 #define ALL_CELLS (4 * (size_t)LIMIT_COLUMNS)
@@ -58,7 +59,7 @@ void sample_take(Sample *sample, const CsvDialect *dialect, Text text)
             describe_row(sample, &row);
             buffer_append(&sample->row_memory, &row, sizeof row);
             sample->count++;
-            split += row.record.width > 1;
+            split += row.record.width > 1 && *row.start != '#';
         }
         text.start = row.record.next;
         row = (SampleRow){.line = row.line + 1 + row.record.breaks,

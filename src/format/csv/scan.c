@@ -14,7 +14,9 @@ void csv_rows_init(CsvRows *rows, size_t width, size_t capacity)
                       .cells = g_new(Cell, width * capacity + CELL_STEP),
                       .texts = g_new(Cell, capacity),
                       .lines = g_new(uint64_t, capacity),
-                      .index = {lists + 1, lists + 1 + entries, lists + 1 + 2 * entries}};
+                      .index = {.field_ends = lists + 1,
+                                .row_ends = lists + 1 + entries,
+                                .marked = lists + 1 + 2 * entries}};
 }
 
 void csv_rows_clear(CsvRows *rows)

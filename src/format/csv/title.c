@@ -44,9 +44,12 @@ static bool is_title(const Header *header, size_t number, bool closed)
     if (line->filled <= 1) /* spreadsheets pad it with separators, and then it could be a row, or ",name" */
         return other_width || closed || header->proven ||
                (names->record.width > 2 && !sample_count_typed(header->sample, number));
-    if (is_comment(line, names) && line->prose)
+    /* Rows can start with # too, as colours and ticket numbers do. */
+    bool comment = is_comment(line, names) &&
+                   (other_width || line->prose || !sample_count_typed(header->sample, number));
+    if (comment && line->prose)
         return true;
-    if ((is_comment(line, names) || is_sentence(line, names)) && (header->proven || (closed && other_width)))
+    if ((comment || is_sentence(line, names)) && (header->proven || (closed && other_width)))
         return true;
     return closed &&
            (line->span < names->span || (header->proven && (other_width || are_labelled_values(header))));
