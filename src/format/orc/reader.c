@@ -69,7 +69,8 @@ static size_t make_columns(OrcReader *reader)
 static void start_slice(OrcReader *reader)
 {
     const ReaderRequest *request = &reader->request;
-    size_t wanted = MAX(make_columns(reader), 1);
+    size_t wanted = make_columns(reader);
+    wanted = MAX(wanted, 1);
     reader->null = cell_null();
     reader->context =
         (OrcContext){.group_rows = MAX(batch_rows_for(wanted), FEWEST_GROUP_ROWS),

@@ -95,9 +95,10 @@ bool orc_stream_refill(OrcStream *stream, size_t length, GError **error)
     window->length = 0;
     if (window->capacity > 4 * (MAX(length, PLAIN_STEP) + stream->storage->chunk_size)) {
         /* One long value has passed. */
-        g_auto(Buffer) large = *window;
+        Buffer large = *window;
         *window = (Buffer){0};
         buffer_append(window, stream->bytes.at, kept);
+        buffer_clear(&large);
     } else {
         memmove(buffer_reserve(window, kept), stream->bytes.at, kept);
         window->length = kept;
