@@ -297,8 +297,11 @@ static bool skip_value(AvroDecoder *decoder, Cursor *in, const AvroType *type, u
         if (size == AVRO_NOT_FIXED && !read_long(in, &size, error))
             return false;
         break;
-    default:
-        return read_long(in, &size, error);
+    default: /* Only the end of a number matters here, not whether it fits. */
+        for (uint8_t byte = 0x80; byte & 0x80; size++)
+            if (size == VARINT_MAX || !cursor_byte(in, &byte))
+                return fail_overrun(error);
+        return true;
     }
     return cursor_skip(in, (uint64_t)size) || fail_overrun(error);
 }
