@@ -106,7 +106,8 @@ static inline const char *fast_word(const char *at, Cell *cell)
 }
 
 /* The end of the value at `at`, or NULL. */
-static inline const char *fast_value(const char *at, const char *end, Cell *cell)
+__attribute__((always_inline)) static inline const char *fast_value(const char *at, const char *end,
+                                                                    Cell *cell)
 {
     const char *stop = *at == '"'   ? fast_string(at + 1, end, cell)
                        : *at <= '9' ? fast_number(at, cell)

@@ -63,11 +63,13 @@ static bool mark_deleted(void *data, const Batch *batch, bool *dead, const Cance
     return true;
 }
 
-static Reader *open_file(G_GNUC_UNUSED const Snapshot *snapshot, const TableObject *object, Input *input,
+static Reader *open_file(const Snapshot *snapshot, const TableObject *object, Input *input,
                          const ReaderRequest *request, GError **error)
 {
     DeltaFile *file = object->detail;
-    LiveFile live = {.root = &file->table->root,
+    LiveFile live = {.store = snapshot->store,
+                     .object = &object->object,
+                     .root = &file->table->root,
                      .constants = file->constants,
                      .constant_count = file->table->partition_count,
                      .stored_rows = file->stored_rows,

@@ -33,6 +33,7 @@ struct Deletes {
     GHashTable *groups;     /* by the Digest of their scope */
     TableColumn keys;       /* a child for each field that some equality delete names */
     GArray *key_ids;
+    TableColumn position_columns;
     Arena defaults;
     bool needs_ids;
 };
@@ -142,6 +143,17 @@ static bool add_keys(Deletes *deletes, const GArray *ids, const Json *metadata, 
     return true;
 }
 
+static void declare_position_columns(TableColumn *root)
+{
+    column_nest(root, SHAPE_STRUCT, 2, NULL);
+    for (size_t i = 0; i < root->count; i++) {
+        TableColumn *column = &root->children[i];
+        column->name = g_strdup(i ? "pos" : "file_path");
+        column->stored_names = g_strdupv((char *[]){column->name, NULL});
+        column->type.kind = i ? TYPE_INT64 : TYPE_STRING;
+    }
+}
+
 Deletes *deletes_new(Store *store, const GPtrArray *entries, const Json *metadata, int64_t schema_id,
                      GError **error)
 {
@@ -151,6 +163,7 @@ Deletes *deletes_new(Store *store, const GPtrArray *entries, const Json *metadat
                          .groups = g_hash_table_new_full(digest_hash, digest_equal, g_free, group_free),
                          .key_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                          .needs_ids = !iceberg_schema_has_mapping(metadata)};
+    declare_position_columns(&deletes->position_columns);
     for (size_t i = 0; i < entries->len; i++) {
         ManifestEntry *entry = entries->pdata[i];
         if (entry->content == CONTENT_DATA)
@@ -172,6 +185,7 @@ void deletes_free(Deletes *deletes)
     g_hash_table_unref(deletes->groups);
     g_array_unref(deletes->key_ids);
     column_clear(&deletes->keys);
+    column_clear(&deletes->position_columns);
     arena_clear(&deletes->defaults);
     g_free(deletes);
 }
@@ -232,39 +246,27 @@ static Positions *positions_of(DeleteGroup *group, const ManifestEntry *entry, c
     return positions;
 }
 
-typedef struct {
-    DeleteGroup *group;
-    const ManifestEntry *entry;
-    GString *url; /* of the last row's data file */
-    Positions *positions;
-} PositionReading;
-
-static bool visit_position(void *data, const Schema *schema, const Cell *cells, GError **error)
+static bool add_positions(DeleteGroup *group, const ManifestEntry *entry, const Batch *batch, GError **error)
 {
-    PositionReading *reading = data;
-    int64_t row = files_cell_int(&cells[1], -1);
-    if (!cells[0].length || row < 0 || schema_find(schema, "file_path")->type.kind != TYPE_STRING)
-        return fail(error, ERROR_BAD_DATA, "a position delete lacks its file_path or pos");
-    GString *url = reading->url;
-    LOCKED(&reading->group->lock);
-    if (url->len != cells[0].length || memcmp(url->str, cells[0].data, url->len) != 0) {
-        g_string_append_len(g_string_truncate(url, 0), cells[0].data, cells[0].length);
-        reading->positions = positions_of(reading->group, reading->entry, files_url_path(url->str));
+    LOCKED(&group->lock);
+    Positions *positions = NULL;
+    for (size_t i = 0; i < batch->rows; i++) {
+        const Cell *url = column_cell(&batch->columns[0], i);
+        const Cell *previous = i ? column_cell(&batch->columns[0], i - 1) : NULL;
+        int64_t row = files_cell_int(column_cell(&batch->columns[1], i), -1);
+        if (!url->length || row < 0)
+            return fail(error, ERROR_BAD_DATA, "a position delete lacks its file_path or pos");
+        if (!previous || previous->length != url->length ||
+            memcmp(previous->data, url->data, url->length) != 0) {
+            g_autofree char *text = g_strndup(url->data, url->length);
+            positions = positions_of(group, entry, files_url_path(text));
+        }
+        size_t before = positions ? positions->runs.length : 0;
+        if (positions && (!positions_add(positions, (uint64_t)row, 1, error) ||
+                          !account(group, positions->runs.length - before, error)))
+            return false;
     }
-    if (!reading->positions)
-        return true;
-    size_t before = reading->positions->runs.length;
-    return positions_add(reading->positions, (uint64_t)row, 1, error) &&
-           account(reading->group, reading->positions->runs.length - before, error);
-}
-
-static bool load_positions(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel,
-                           GError **error)
-{
-    g_autoptr(GString) url = g_string_new("");
-    PositionReading reading = {group, entry, url, NULL};
-    RowVisitor visitor = {{"file_path", "pos"}, visit_position, &reading};
-    return files_read_rows(group->deletes->store, &entry->object, &visitor, cancel, error);
+    return true;
 }
 
 static bool load_vector(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel, GError **error)
@@ -285,47 +287,46 @@ static bool load_vector(DeleteGroup *group, const ManifestEntry *entry, const Ca
     return account(group, vector.runs.length, error);
 }
 
-static bool add_equalities(DeleteGroup *group, GArray *keys, const Batch *batch, int64_t sequence,
-                           GError **error)
+static bool add_equalities(DeleteGroup *group, const ManifestEntry *entry, const Batch *batch, GError **error)
 {
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t i = 0; i < entry->key_ids->len; i++) {
+        size_t key = find_key(group->deletes, g_array_index(entry->key_ids, int64_t, i));
+        g_array_append_val(keys, key);
+    }
     LOCKED(&group->lock);
     size_t index = 0;
     while (index < group->equalities->len && !equalities_has_keys(group->equalities->pdata[index], keys))
         index++;
     if (index == group->equalities->len)
         g_ptr_array_add(group->equalities, equalities_new(keys));
-    return account(group, equalities_add(group->equalities->pdata[index], batch, sequence), error);
-}
-
-static bool load_equalities(DeleteGroup *group, const ManifestEntry *entry, const Cancel *cancel,
-                            GError **error)
-{
-    const Deletes *deletes = group->deletes;
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t i = 0; i < entry->key_ids->len; i++)
-        g_array_append_vals(keys, &(size_t){find_key(deletes, g_array_index(entry->key_ids, int64_t, i))}, 1);
-    LiveFile file = {.root = &deletes->keys, .needs_ids = deletes->needs_ids, .stored_rows = -1};
-    ReaderRequest request = reader_request(NULL, cancel);
-    request.memory = FETCH_MEMORY;
-    g_autoptr(Input) input = input_open(deletes->store, &entry->object, FETCH_MEMORY, cancel, error);
-    g_autoptr(Reader) reader = input ? live_reader_open(&file, input, &request, error) : NULL;
-    for (Batch batch; reader && reader_next(reader, &batch, error);) {
-        if (!batch.rows)
-            return true;
-        if (!add_equalities(group, keys, &batch, entry->sequence, error))
-            break;
-    }
-    return files_blame(deletes->store, &entry->object, error);
+    return account(group, equalities_add(group->equalities->pdata[index], batch, entry->sequence), error);
 }
 
 static bool load_file(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
                       GError **error)
 {
     DeleteGroup *group = data;
+    const Deletes *deletes = group->deletes;
     const ManifestEntry *entry = g_array_index(group->files, DeleteFile, index).entry;
-    if (entry->content == CONTENT_EQUALITIES)
-        return load_equalities(group, entry, cancel, error);
-    return (entry->content == CONTENT_VECTOR ? load_vector : load_positions)(group, entry, cancel, error);
+    if (entry->content == CONTENT_VECTOR)
+        return load_vector(group, entry, cancel, error);
+    bool by_key = entry->content == CONTENT_EQUALITIES;
+    LiveFile file = {.store = deletes->store,
+                     .object = &entry->object,
+                     .root = by_key ? &deletes->keys : &deletes->position_columns,
+                     .needs_ids = by_key && deletes->needs_ids,
+                     .stored_rows = by_key ? -1 : entry->rows};
+    ReaderRequest request = reader_request(NULL, cancel);
+    request.memory = FETCH_MEMORY;
+    g_autoptr(Reader) reader = live_reader_open(&file, NULL, &request, error);
+    for (Batch batch; reader && reader_next(reader, &batch, error);) {
+        if (!batch.rows)
+            return true;
+        if (!(by_key ? add_equalities : add_positions)(group, entry, &batch, error))
+            break;
+    }
+    return files_blame(deletes->store, &entry->object, error);
 }
 
 static bool load_group(void *data, const Cancel *cancel, GError **error)

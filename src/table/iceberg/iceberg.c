@@ -44,7 +44,9 @@ static Reader *open_file(const Snapshot *snapshot, const TableObject *object, In
 {
     const IcebergTable *table = snapshot->detail;
     IcebergFile *file = object->detail;
-    LiveFile live = {.root = &table->root,
+    LiveFile live = {.store = snapshot->store,
+                     .object = &object->object,
+                     .root = &table->root,
                      .keys = file->deletes.keys,
                      .constants = file->constants,
                      .constant_count = file->constant_count,
@@ -87,15 +89,29 @@ static void declare_partition_keys(Snapshot *snapshot, const IcebergTable *table
                            spec->fields[i].source->type);
 }
 
+/* Ids are compared as written, since some writers overflow 64 bits. */
+static const Json *find_by_text(const Json *snapshots, const char *id)
+{
+    for (size_t i = 0; i < json_length(snapshots); i++) {
+        const Json *other = json_get(&snapshots->items[i], "snapshot-id");
+        if (other && g_strcmp0(other->text, id) == 0)
+            return &snapshots->items[i];
+    }
+    return NULL;
+}
+
 /* Leaves `found` NULL for a table that has no snapshot yet. */
 static bool find_snapshot(const Json *metadata, const int64_t *version, const Json **found, GError **error)
 {
-    int64_t id = version ? *version : files_json_int(metadata, "current-snapshot-id", -1);
-    if (!version && id == -1)
-        id = files_json_int(json_get(json_get(metadata, "refs"), "main"), "snapshot-id", -1);
-    *found = iceberg_find_by_id(json_get(metadata, "snapshots"), "snapshot-id", id);
-    return *found || (!version && id == -1) ||
-           fail(error, version ? ERROR_NOT_FOUND : ERROR_BAD_DATA, "the table has no snapshot %" PRId64, id);
+    const Json *current = json_get(metadata, "current-snapshot-id");
+    if (!current)
+        current = json_get(json_get(json_get(metadata, "refs"), "main"), "snapshot-id");
+    g_autofree char *id = version    ? g_strdup_printf("%" PRId64, *version)
+                          : !current ? g_strdup("-1")
+                                     : text_excerpt(current->text ? current->text : "", current->length);
+    *found = find_by_text(json_get(metadata, "snapshots"), id);
+    return *found || (!version && strcmp(id, "-1") == 0) ||
+           fail(error, version ? ERROR_NOT_FOUND : ERROR_BAD_DATA, "the table has no snapshot %s", id);
 }
 
 static bool build(Snapshot *snapshot, const IcebergMetadata *metadata, const int64_t *version,

@@ -2,7 +2,6 @@
 #include "table/iceberg/manifest.h"
 
 #include "base/parallel.h"
-#include "model/value.h"
 
 #include <inttypes.h>
 
@@ -71,13 +70,10 @@ static char *find_target(const Json *file)
         return g_strdup(files_url_path(named));
     const char *lowest = files_json_string(json_get(file, "lower_bounds"), FILE_PATH_FIELD, "");
     const char *highest = files_json_string(json_get(file, "upper_bounds"), FILE_PATH_FIELD, "");
-    size_t length = strlen(lowest);
-    g_auto(Arena) arena = {0};
-    Cell path;
-    if (length < 4 || !g_str_has_prefix(lowest, "\\x") || strcmp(lowest, highest) != 0 ||
-        !value_convert(&(Cell){lowest, (uint32_t)length, 0}, TYPE_BINARY, &(Type){.kind = TYPE_STRING},
-                       &arena, &path))
+    if (!g_str_has_prefix(lowest, "\\x") || !lowest[2] || strcmp(lowest, highest) != 0)
         return NULL;
+    g_auto(Arena) arena = {0};
+    Cell path = column_binary_bytes(&(Cell){lowest, (uint32_t)strlen(lowest), 0}, &arena);
     g_autofree char *url = g_strndup(path.data, path.length);
     return g_strdup(files_url_path(url));
 }

@@ -119,27 +119,19 @@ static bool parse_value(const TableColumn *column, const Json *json, Arena *aren
     return true;
 }
 
-static bool parse_type(const Json *json, const Json *mapping, Arena *arena, TableColumn *column,
-                       GError **error);
+static bool parse_type(const Json *json, Arena *arena, TableColumn *column, GError **error);
 
-/* `mapping` is the list for this field and its siblings. */
-static bool parse_child(const Json *json, const char *id_key, const char *type_key, const Json *mapping,
-                        Arena *arena, TableColumn *column, GError **error)
+static bool parse_child(const Json *json, const char *id_key, const char *type_key, Arena *arena,
+                        TableColumn *column, GError **error)
 {
     int64_t id = files_json_int(json, id_key, -1);
     if (!column->name || id < 0 || id > INT32_MAX)
         return fail(error, ERROR_BAD_DATA, "a field of the schema lacks its name or id");
     column->id = (int32_t)id;
-    const Json *mapped = iceberg_find_by_id(mapping, "field-id", id), *names = json_get(mapped, "names");
-    column->stored_names = g_new0(char *, json_length(names) + 1);
-    for (size_t i = 0, kept = 0; i < json_length(names); i++)
-        if (json_string(&names->items[i]))
-            column->stored_names[kept++] = g_strdup(names->items[i].text);
-    return parse_type(json_get(json, type_key), json_get(mapped, "fields"), arena, column, error);
+    return parse_type(json_get(json, type_key), arena, column, error);
 }
 
-static bool parse_struct(const Json *json, const Json *mapping, Arena *arena, TableColumn *column,
-                         GError **error)
+static bool parse_struct(const Json *json, Arena *arena, TableColumn *column, GError **error)
 {
     const Json *fields = json_get(json, "fields");
     if (!column_nest(column, SHAPE_STRUCT, json_length(fields), error))
@@ -148,7 +140,7 @@ static bool parse_struct(const Json *json, const Json *mapping, Arena *arena, Ta
         const Json *field = &fields->items[i];
         TableColumn *child = &column->children[i];
         child->name = g_strdup(files_json_string(field, "name", NULL));
-        if (!parse_child(field, "id", "type", mapping, arena, child, error))
+        if (!parse_child(field, "id", "type", arena, child, error))
             return false;
         if (!parse_value(child, json_get(field, "initial-default"), arena, &child->initial, error)) {
             g_autofree char *shown = text_excerpt(child->name, strlen(child->name));
@@ -158,19 +150,18 @@ static bool parse_struct(const Json *json, const Json *mapping, Arena *arena, Ta
     return true;
 }
 
-static bool parse_type(const Json *json, const Json *mapping, Arena *arena, TableColumn *column,
-                       GError **error)
+static bool parse_type(const Json *json, Arena *arena, TableColumn *column, GError **error)
 {
     const char *name = json_string(json) ? json->text : files_json_string(json, "type", "");
     if (strcmp(name, "struct") == 0)
-        return parse_struct(json, mapping, arena, column, error);
+        return parse_struct(json, arena, column, error);
     if (strcmp(name, "list") == 0)
         return column_nest(column, SHAPE_LIST, 1, error) &&
-               parse_child(json, "element-id", "element", mapping, arena, &column->children[0], error);
+               parse_child(json, "element-id", "element", arena, &column->children[0], error);
     if (strcmp(name, "map") == 0)
         return column_nest(column, SHAPE_MAP, 2, error) &&
-               parse_child(json, "key-id", "key", mapping, arena, &column->children[0], error) &&
-               parse_child(json, "value-id", "value", mapping, arena, &column->children[1], error);
+               parse_child(json, "key-id", "key", arena, &column->children[0], error) &&
+               parse_child(json, "value-id", "value", arena, &column->children[1], error);
     column->uuid = strcmp(name, "uuid") == 0;
     bool bytes = g_str_has_prefix(name, "fixed[") || g_str_has_prefix(name, "geometry") ||
                  g_str_has_prefix(name, "geography");
@@ -188,6 +179,49 @@ bool iceberg_schema_has_mapping(const Json *metadata)
     return find_mapping(metadata);
 }
 
+static bool has_id(const TableColumn *parent, int64_t id, bool deep)
+{
+    for (size_t i = 0; i < parent->count; i++)
+        if (parent->children[i].id == id || (deep && has_id(&parent->children[i], id, true)))
+            return true;
+    return false;
+}
+
+/* A field never moves to another parent. Old versions of Impala numbered the mapping differently from the
+ * schema, which shows as such a move. */
+static bool mapping_fits(const TableColumn *root, const TableColumn *parent, const Json *mapping)
+{
+    for (size_t i = 0; i < json_length(mapping); i++) {
+        int64_t id = files_json_int(&mapping->items[i], "field-id", -1);
+        if (!has_id(parent, id, false) && has_id(root, id, true))
+            return false;
+    }
+    for (size_t i = 0; i < parent->count; i++) {
+        const TableColumn *child = &parent->children[i];
+        if (child->count &&
+            !mapping_fits(root, child,
+                          json_get(iceberg_find_by_id(mapping, "field-id", child->id), "fields")))
+            return false;
+    }
+    return true;
+}
+
+/* Unless the mapping is `trusted`, each column goes by its own name. */
+static void apply_mapping(TableColumn *parent, const Json *mapping, bool trusted)
+{
+    for (size_t i = 0; i < parent->count; i++) {
+        TableColumn *column = &parent->children[i];
+        const Json *mapped = trusted ? iceberg_find_by_id(mapping, "field-id", column->id) : NULL;
+        const Json *names = json_get(mapped, "names");
+        column->stored_names = g_new0(char *, json_length(names) + 2);
+        column->stored_names[0] = trusted ? NULL : g_strdup(column->name);
+        for (size_t j = 0, kept = 0; j < json_length(names); j++)
+            if (json_string(&names->items[j]))
+                column->stored_names[kept++] = g_strdup(names->items[j].text);
+        apply_mapping(column, json_get(mapped, "fields"), trusted);
+    }
+}
+
 static bool parse_root(const Json *metadata, const Json *schema, Arena *arena, TableColumn *root,
                        GError **error)
 {
@@ -196,7 +230,11 @@ static bool parse_root(const Json *metadata, const Json *schema, Arena *arena, T
     if (text && !mapping)
         return fail_in(error, MAPPING_PROPERTY);
     root->name = g_strdup("");
-    return parse_struct(schema, mapping, arena, root, error);
+    if (!parse_struct(schema, arena, root, error))
+        return false;
+    if (mapping)
+        apply_mapping(root, mapping, mapping_fits(root, root, mapping));
+    return true;
 }
 
 bool iceberg_schema_parse(const Json *metadata, int64_t schema_id, Arena *arena, TableColumn *root,

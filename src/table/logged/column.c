@@ -155,16 +155,21 @@ static bool convert_count(const Type *type, const Cell *cell, Arena *arena, Cell
     return type->kind != TYPE_DATE || count == (int32_t)count;
 }
 
+Cell column_binary_bytes(const Cell *text, Arena *arena)
+{
+    char *start = arena_reserve(arena, text->length / 2), *end = start;
+    for (size_t i = 2; i + 1 < text->length; i += 2)
+        *end++ = (char)(g_ascii_xdigit_value(text->data[i]) * 16 + g_ascii_xdigit_value(text->data[i + 1]));
+    arena_commit(arena, end);
+    return cell_span(start, end, 0);
+}
+
 static bool convert_uuid(const Cell *cell, Arena *arena, Cell *out)
 {
-    uint8_t bytes[16];
-    if (cell->length != 2 + 2 * sizeof bytes)
-        return false;
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(g_ascii_xdigit_value(cell->data[2 + 2 * i]) * 16 +
-                             g_ascii_xdigit_value(cell->data[3 + 2 * i]));
-    *out = cell_of_uuid(arena, bytes);
-    return true;
+    Cell bytes = column_binary_bytes(cell, arena);
+    if (bytes.length == 16)
+        *out = cell_of_uuid(arena, (const uint8_t *)bytes.data);
+    return bytes.length == 16;
 }
 
 static bool convert(const TableColumn *column, TypeKind stored, const Cell *cell, Arena *arena, Cell *out)

@@ -9,6 +9,8 @@ typedef struct {
     Reader base;
     LiveFile file;
     const Cancel *cancel;
+    Object measured; /* with `own_input`, when the caller's can't be used */
+    Input *own_input;
     Reader *stored;
     Projection *projection;
     const TableColumn **sources; /* the table's columns, NULL where unwanted, then the keys */
@@ -82,6 +84,8 @@ static void live_close(Reader *reader)
     LiveReader *self = (LiveReader *)reader;
     g_clear_pointer(&self->projection, projection_free);
     g_clear_pointer(&self->stored, reader_close);
+    g_clear_pointer(&self->own_input, input_close);
+    object_clear(&self->measured);
     buffer_clear(&self->dead);
     buffer_clear(&self->kept);
     g_free(self->sources);
@@ -105,6 +109,43 @@ static bool check_stored(const LiveFile *file, const Reader *stored, GError **er
                 "its columns have no field ids, and the table has no schema.name-mapping.default property");
 }
 
+static bool open_remeasured(LiveReader *self, ReaderRequest *request, GError **error)
+{
+    const LiveFile *file = &self->file;
+    g_autoptr(GError) cause = NULL;
+    self->measured = object_copy(file->object);
+    if (!store_stat(file->store, &self->measured, self->cancel, &cause)) {
+        if (error_is(cause, ERROR_NOT_FOUND))
+            return fail(error, ERROR_CHANGED,
+                        "the table's metadata names it, but it is gone (a vacuum or an "
+                        "expiry of snapshots removes the files of old versions)");
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    request->end = request->end < file->object->size ? request->end : 0;
+    g_clear_pointer(&self->own_input, input_close);
+    if (!(self->own_input = input_open(file->store, &self->measured, request->memory, self->cancel, error)) ||
+        !(self->stored = reader_open(self->own_input, request, error)))
+        return false;
+    return self->measured.size == file->object->size || self->stored->rows >= 0 ||
+           fail(error, ERROR_BAD_DATA, "it has %" PRIu64 " bytes, but the table's metadata says %" PRIu64,
+                self->measured.size, file->object->size);
+}
+
+static bool open_file(LiveReader *self, Input *input, ReaderRequest *request, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!input)
+        input = self->own_input =
+            input_open(self->file.store, self->file.object, request->memory, self->cancel, &cause);
+    if (input && (self->stored = reader_open(input, request, &cause)))
+        return true;
+    if (error_is(cause, ERROR_CHANGED))
+        return open_remeasured(self, request, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
 static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *request, GError **error)
 {
     /* The table's settings describe the table, not its files. */
@@ -114,7 +155,7 @@ static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *req
     inner.wanted = is_needed;
     inner.reject = NULL;
     const LiveFile *file = &self->file;
-    if (!(self->stored = reader_open(input, &inner, error)) || !check_stored(file, self->stored, error))
+    if (!open_file(self, input, &inner, error) || !check_stored(file, self->stored, error))
         return false;
     self->base.layout = self->stored->layout;
     self->base.splittable = self->stored->splittable;

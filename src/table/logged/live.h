@@ -5,6 +5,8 @@
 #include "table/logged/column.h"
 
 typedef struct {
+    Store *store;
+    const Object *object;
     const TableColumn *root;
     const TableColumn *keys; /* optional: its children are read too, for `mark` alone */
     const Constant *constants;
@@ -16,5 +18,7 @@ typedef struct {
     void *data;
 } LiveFile;
 
-/* Borrows the input, and all that the file and the request point at. */
+/* Borrows the input, and all that the file and the request point at. Without an input it opens one.
+ * Tools that rewrite files in place leave wrong sizes in the metadata. A file of another size is read if it
+ * has a footer, which shows that it is whole, and `stored_rows` doesn't contradict it. */
 Reader *live_reader_open(const LiveFile *file, Input *input, const ReaderRequest *request, GError **error);

@@ -5,6 +5,7 @@
 #include "base/json_scan.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "format/parquet/variant.h"
 #include "model/nested.h"
 
 #include <inttypes.h>
@@ -44,6 +45,17 @@ static bool plan_field(const Projection *projection, Plan *plan, const Schema *s
 
 static bool plan_nested(const Projection *projection, Plan *plan, const Schema *stored, GError **error);
 
+/* Avro, ORC and older Parquet files don't mark a variant, so it arrives as a struct of two binary fields. */
+static bool plan_variant(Plan *plan, const Schema *stored, GError **error)
+{
+    const Field *metadata = schema_find(stored, "metadata"), *value = schema_find(stored, "value");
+    plan->action = PLAN_REWRITE;
+    return (stored->count == 2 && metadata && metadata->type.kind == TYPE_BINARY && value &&
+            value->type.kind == TYPE_BINARY) ||
+           fail(error, ERROR_UNSUPPORTED,
+                "a shredded variant is not marked as one in its file (the select setting can leave it out)");
+}
+
 static bool plan_value(const Projection *projection, Plan *plan, const Type *stored, GError **error)
 {
     const TableColumn *column = plan->column;
@@ -59,9 +71,7 @@ static bool plan_value(const Projection *projection, Plan *plan, const Type *sto
         return true;
     }
     if (type->kind == TYPE_JSON && type->shape == SHAPE_ANY && stored->shape != SHAPE_ANY)
-        return fail(
-            error, ERROR_UNSUPPORTED,
-            "this encoding of the variant type is not supported (the select setting can leave it out)");
+        return plan_variant(plan, &stored->children, error);
     if (stored->kind != type->kind || stored->shape != type->shape)
         return fail(error, ERROR_BAD_DATA, "it is not nested in the way that the table's schema says");
     return plan_nested(projection, plan, &stored->children, error);
@@ -241,6 +251,20 @@ static bool rewrite_items(Projection *projection, const Plan *plan, JsonScanner 
     return !scanner->fault || json_scan_error(scanner, error);
 }
 
+static bool rewrite_variant(Projection *projection, JsonScanner *scanner, GError **error)
+{
+    Cell parts[2] = {cell_null(), cell_null()};
+    JsonItems items = json_scan_open(scanner);
+    for (Span value; next_item(scanner, &items, &value);) {
+        if (*value.start != '"')
+            return fail(error, ERROR_BAD_DATA, "a variant lacks its metadata or value");
+        Cell text = unescape(projection, value.start + 1, (size_t)(value.end - value.start) - 2);
+        parts[json_key_is(&items, "value", strlen("value"))] = column_binary_bytes(&text, &projection->arena);
+    }
+    Buffer metadata = {.data = (char *)parts[0].data, .length = parts[0].length};
+    return variant_append(&projection->text, &metadata, &parts[1], LIMIT_RECORD, error);
+}
+
 /* Appends the value to the projection's text. */
 static bool rewrite(Projection *projection, const Plan *plan, Span value, GError **error)
 {
@@ -263,6 +287,8 @@ static bool rewrite(Projection *projection, const Plan *plan, Span value, GError
         return fail(error, ERROR_BAD_DATA, "a value is not nested in the way that its type says");
     } else {
         JsonScanner scanner = json_scanner(value.start, length);
+        if (type->shape == SHAPE_ANY)
+            return rewrite_variant(projection, &scanner, error);
         return (type->shape == SHAPE_STRUCT ? rewrite_struct : rewrite_items)(projection, plan, &scanner,
                                                                               error);
     }
