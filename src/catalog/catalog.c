@@ -57,7 +57,8 @@ void catalog_close(Catalog *catalog)
 Visit catalog_visit(Catalog *catalog, bool fresh, const Cancel *cancel)
 {
     int64_t trusted = fresh ? 0 : (int64_t)catalog->ttl * G_USEC_PER_SEC;
-    return (Visit){catalog, cancel, g_get_monotonic_time() - trusted, !trusted, NULL};
+    int64_t now = g_get_monotonic_time();
+    return (Visit){catalog, cancel, now, now - trusted, !trusted, NULL};
 }
 
 void catalog_expire(Catalog *catalog, CatalogTable *table)

@@ -45,8 +45,10 @@ static GPtrArray *shown_tables(const Visit *visit, const char *schema, GError **
     g_autoptr(GPtrArray) tables = registry_tables(visit->catalog->registry, schema);
     g_autofree bool *shown = g_new0(bool, tables->len + 1);
     bool probes = false;
-    for (size_t i = 0; i < tables->len; i++)
-        probes |= ((const Table *)tables->pdata[i])->public.settings->drop_on_delete;
+    for (size_t i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        probes |= table->public.settings->drop_on_delete || !table->remembered;
+    }
     Inspection inspection = {visit, tables, shown};
     if (!parallel_for(tables->len, probes ? catalog_width(visit->catalog) : 1, inspect, &inspection,
                       visit->cancel, error))

@@ -51,12 +51,15 @@ static GBytes *load_schema_file(const Visit *visit, const Table *table, const Ob
     return stored.profile;
 }
 
-/* A group's _schema.json is not about the files that have a name of their own, nor one shard's about all. */
+/* A group's _schema.json is not about the files that have a name of their own. Shards go by the first. */
 static bool declare(const Visit *visit, const Table *table, Snapshot *snapshot, GError **error)
 {
-    if (*table->origin.stem)
+    g_auto(Places) top = {0};
+    if (!places_find(visit, table, "", &top, error))
+        return false;
+    if (!top.places->len || (table->origin.kind == TABLE_FILES && *table->origin.stem))
         return true;
-    g_autoptr(Kept) kept = listings_landmarks(visit, table->origin.directory, error);
+    g_autoptr(Kept) kept = listings_landmarks(visit, g_array_index(top.places, Place, 0).directory, error);
     if (!kept)
         return false;
     const Object *object = &((const Landmarks *)kept->value)->schema;

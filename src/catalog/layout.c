@@ -163,6 +163,19 @@ static TableSettings *settings_as_table(const Catalog *catalog, const char *dire
     return settings_for_table(catalog->settings, schema, name);
 }
 
+static bool make_guess(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                       Made *made, GError **error)
+{
+    made->value = g_new0(Guess, 1);
+    return guess_directory(visit, request->directory, request->data, made->value, error);
+}
+
+static void guess_free(void *guess)
+{
+    g_free(((Guess *)guess)->reason);
+    g_free(guess);
+}
+
 bool layout_verdict(const Visit *visit, const char *directory, Verdict *verdict, GError **error)
 {
     Catalog *catalog = visit->catalog;
@@ -178,14 +191,17 @@ bool layout_verdict(const Visit *visit, const char *directory, Verdict *verdict,
         return true;
     }
 
-    Guess guess = {0};
-    if (!guess_directory(visit, directory, settings, &guess, &verdict->trouble) &&
-        (!*directory || error_is(verdict->trouble, ERROR_CANCELLED))) {
+    static const MemoKind kind = {"guess", make_guess, guess_free};
+    MemoRequest request = {.kind = &kind, .directory = directory, .data = settings};
+    g_autoptr(Kept) kept = memo_get(catalog->listings, visit, &request, &verdict->trouble);
+    if (!kept && (!*directory || error_is(verdict->trouble, ERROR_CANCELLED))) {
         g_propagate_error(error, g_steal_pointer(&verdict->trouble));
         return false;
     }
-    *verdict = (Verdict){guess.group, guess.settled, guess.reason, verdict->trouble};
-    if (!guess.settled) {
+    const Guess *guess = kept ? kept->value : NULL;
+    if (guess)
+        *verdict = (Verdict){guess->group, guess->settled, g_strdup(guess->reason), NULL};
+    if (!verdict->settled) {
         /* With nothing to go by, a verdict made under other settings is the best there is. */
         load_verdict(catalog->state, directory, NULL, verdict);
         return true;

@@ -84,8 +84,12 @@ void memo_expire(Memo *memo, const char *directory)
 
 static bool is_trusted(const Entry *entry, const Visit *visit)
 {
-    return entry && entry->done && !entry->error &&
-           entry->time + (visit->strict ? 0 : entry->duration) >= visit->since;
+    if (!entry || !entry->done)
+        return false;
+    /* If its maker gave up, one of those who still want it takes over. */
+    if (entry->error)
+        return !error_is(entry->error, ERROR_CANCELLED) && entry->started + entry->duration >= visit->began;
+    return entry->time + (visit->strict ? 0 : entry->duration) >= visit->since;
 }
 
 static Entry *take(Memo *memo, Entry *entry)
@@ -102,7 +106,7 @@ static Entry *take(Memo *memo, Entry *entry)
 static Entry *begin(Memo *memo, const MemoRequest *request, const char *key, Kept **previous)
 {
     Entry *old = g_hash_table_lookup(memo->locked.entries, key);
-    if (old && old->done)
+    if (old && old->done && !old->error)
         *previous = &take(memo, old)->kept;
     if (old)
         evict(memo, old);
@@ -136,11 +140,6 @@ static Entry *find(Memo *memo, const Visit *visit, const MemoRequest *request, c
                 return NULL;
         if (is_trusted(entry, visit))
             return take(memo, entry);
-        /* If its maker gave up, one of those who still wait takes over. */
-        if (entry->error && !error_is(entry->error, ERROR_CANCELLED)) {
-            g_propagate_error(error, g_error_copy(entry->error));
-            return NULL;
-        }
     }
 }
 
@@ -165,11 +164,7 @@ static void finish(Memo *memo, Entry *entry, const Made *made, const char *whole
     pthread_cond_broadcast(&memo->finished);
     if (g_hash_table_lookup(memo->locked.entries, entry->key) != entry)
         return;
-    if (entry->error) {
-        evict(memo, entry);
-        return;
-    }
-    if (!made->partial)
+    if (!made->partial && !entry->error)
         promote(memo, entry, whole_key);
     entry->weight = made->weight + 2 * strlen(entry->key) + ENTRY_OVERHEAD;
     entry->link.data = entry;

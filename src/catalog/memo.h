@@ -1,5 +1,6 @@
 /* Listings, and what is worked out from them, kept while they are trusted and while there is room.
- * Callers that want the same value share the work. Failures are not kept. Safe to use from many threads. */
+ * Callers that want the same value share the work.
+ * A failure counts only for the calls that were under way when it happened. Safe to use from many threads. */
 #pragma once
 
 #include "base/cancel.h"
@@ -11,7 +12,7 @@
 typedef struct {
     struct Catalog *catalog;
     const Cancel *cancel;
-    int64_t since;
+    int64_t began, since;
     bool strict; /* the listing must have begun since then; otherwise it is enough that it ended */
     _Atomic int64_t *oldest; /* if not NULL, is lowered to the time of each value that is used */
 } Visit;

@@ -15,6 +15,11 @@ static bool check_verdict(const Visit *visit, const char *directory, bool group,
     if (!layout_verdict(visit, directory, &verdict, error))
         return false;
     *fits = verdict.group == group || verdict.trouble;
+    /* It may yet turn out to be a group, and must not be read as one table meanwhile. */
+    if (error_is(verdict.trouble, ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_steal_pointer(&verdict.trouble));
+        return false;
+    }
     return true;
 }
 

@@ -60,7 +60,6 @@ void survey_clear(Survey *survey)
     g_clear_pointer(&survey->candidates, g_array_unref);
     g_clear_pointer(&survey->groups, g_ptr_array_unref);
     g_clear_pointer(&survey->notes, g_ptr_array_unref);
-    g_clear_error(&survey->trouble);
 }
 
 static void add_candidate(const Catalog *catalog, Survey *survey, const char *only, Origin origin,
@@ -116,8 +115,6 @@ static void add_subdirectory(const Catalog *catalog, Survey *survey, const Subdi
     if (verdict->trouble)
         g_ptr_array_add(survey->notes,
                         g_strdup_printf("%s can't be looked at: %s.", directory, verdict->trouble->message));
-    if (verdict->trouble && !survey->trouble)
-        survey->trouble = g_error_copy(verdict->trouble);
 }
 
 static bool survey_words(const Visit *visit, const GPtrArray *words, const char *only, Survey *survey,

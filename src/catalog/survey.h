@@ -15,7 +15,6 @@ typedef struct {
     GArray *candidates; /* Candidate; of two with one name, the first should have it */
     GPtrArray *groups;  /* the directories in it that are groups */
     GPtrArray *notes;   /* sentences on what is not mapped, and on guesses */
-    GError *trouble;    /* of the first directory that passes for a table only because it is unreadable */
 } Survey;
 
 /* `home` is a group, the source even if it is a table, or the home of shards. With `only`, just the tables of
