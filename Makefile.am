@@ -25,6 +25,7 @@ include src/tree/local.mk
 include src/fuse/local.mk
 include src/write/local.mk
 include src/cli/local.mk
+include contrib/local.mk
 include tests/local.mk
 
 # Whole folders are distributed, so that no file can be forgotten. The hook takes out what was built in them.

@@ -8,6 +8,9 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AC_LANG_PUSH([C++])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [], [missing="$missing g++"])
+AC_LANG_POP
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
@@ -15,6 +18,7 @@ AC_PROG_RANLIB
 AC_SYS_LARGEFILE
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the Debian package pkg-config])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [missing="$missing pkg-config"])
 
 dnl LM_NEED(MODULE, DEBIAN-PACKAGE)
 AC_DEFUN([LM_NEED], [
@@ -30,8 +34,8 @@ AC_DEFUN([LM_OPTIONAL], [
   AS_IF([test "$with_$1" = yes], [AC_DEFINE(m4_toupper([HAVE_$1]), [1], [$4])])
   AM_CONDITIONAL(m4_toupper([HAVE_$1]), [test "$with_$1" = yes])])
 
-LM_NEED([glib-2.0], [libglib2.0-dev])
-LM_NEED([fuse3], [libfuse3-dev])
+LM_NEED([glib-2.0 >= 2.74], [libglib2.0-dev])
+LM_NEED([fuse3 >= 3.12], [libfuse3-dev])
 LM_NEED([libcurl], [libcurl4-openssl-dev])
 LM_NEED([libcrypto], [libssl-dev])
 LM_NEED([libcjson], [libcjson-dev])
@@ -48,13 +52,18 @@ AC_CHECK_LIB([bz2], [BZ2_bzDecompressInit], [LIBS="-lbz2 $LIBS"], [missing="$mis
 LM_OPTIONAL([mysql], [libmariadb], [libmariadb-dev], [merge from MySQL and MariaDB], [check])
 LM_OPTIONAL([postgresql], [libpq], [libpq-dev], [merge from PostgreSQL], [check])
 LM_OPTIONAL([odbc], [odbc], [unixodbc-dev], [merge through ODBC], [check])
-AS_IF([test -n "$missing"], [AC_MSG_ERROR([libraries are missing. On Debian: apt-get install$missing])])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([packages are missing. On Debian: apt-get install$missing])])
 PKG_CHECK_MODULES([DEPS], [$modules])
 dnl Warnings in the libraries' headers are not ours.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_WITH([zsh-completions], [AS_HELP_STRING([--with-zsh-completions=DIR], [default: DATADIR/zsh/site-functions])],
+  [], [with_zsh_completions='${datadir}/zsh/site-functions'])
+AC_SUBST([zshcompletiondir], [$with_zsh_completions])
+AM_CONDITIONAL([NATIVE_BUILD], [test "$cross_compiling" != yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
