@@ -26,3 +26,7 @@ unit_tests += tests/unit/directory_test
 unit_tests += tests/unit/memo_test
 EXTRA_DIST += tests/fuzz/settings_fuzz.c
 EXTRA_DIST += tests/fuzz/settings_seeds.py
+EXTRA_DIST += tests/fuzz/parquet_fuzz.c
+EXTRA_DIST += tests/fuzz/parquet_seeds.py
+EXTRA_DIST += tests/fuzz/block_fuzz.c
+EXTRA_DIST += tests/fuzz/block_seeds.py

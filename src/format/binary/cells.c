@@ -122,7 +122,7 @@ bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, uns
         *--first = '0';
     char *start = arena_reserve(arena, sizeof digits + 2), *out = mempcpy(start, "-", negative);
     out = mempcpy(out, first, (size_t)(end - first) - scale);
-    out = mempcpy(mempcpy(out, ".", scale > 0), end - scale, scale);
+    out = mempcpy(mempcpy(out, ".", scale ? 1 : 0), end - scale, scale);
     *cell = cell_commit(arena, start, out);
     return true;
 }
