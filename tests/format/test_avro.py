@@ -75,6 +75,13 @@ def test_a_type_that_is_no_record_is_one_column(tmp_path, schema, data, kind, va
     assert [json.loads(line) for line in stored.lines()] == [[value or "1969-12-31 23:59:59.999999"]]
 
 
+def test_each_big_decimal_has_its_own_scale(tmp_path):
+    values = [(b"\xcf\xc7", 2), (b"\x07", -3), (b"\0", -3), (b"\x01", 40)]
+    data = b"".join(sized(sized(digits) + long(scale)) for digits, scale in values)
+    stored = StoredFile(tmp_path, container(logical("bytes", "big-decimal"), (4, data)))
+    assert stored.rows() == [["-123.45"], ["7000"], ["0"], ["0." + "0" * 39 + "1"]]
+
+
 @pytest.mark.parametrize(
     ("metadata", "day"),
     [

@@ -22,6 +22,7 @@ def seeds():
     yield avro.container(node, (1, bytes([6, 2, 2, 2, 4, 0]) + bytes(32)))
     wide = {"type": "bytes", "logicalType": "decimal", "precision": 76, "scale": 10}
     yield avro.container(wide, (1, avro.sized(bytes(range(30)))))
+    yield avro.container({"type": "bytes", "logicalType": "big-decimal"}, (1, avro.sized(b"\2\7\5")))
     old = {"type": "long", "logicalType": "timestamp-millis", "adjust-to-utc": True}
     yield avro.container(old, (1, avro.long(-(2**45))), metadata={"org.apache.spark.version": "2.4.8"})
     yield avro.container({"type": "array", "items": "null", "element-id": 1}, (1, bytes([5, 0, 0])))

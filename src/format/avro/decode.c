@@ -77,6 +77,30 @@ HOT Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type, int64_
     return cell_of_timestamp(arena, decoder->julian && utc ? julian_rebase_instant(instant) : instant, utc);
 }
 
+/* `stored` holds the unscaled number as bytes, then the scale, which is negative for trailing zeros. */
+static bool make_big_decimal(Cursor stored, Arena *arena, Cell *cell, GError **error)
+{
+    int64_t length, scale;
+    Cursor digits;
+    if (!cursor_zigzag(&stored, &length) || !cursor_split(&stored, (uint64_t)length, &digits) ||
+        !cursor_zigzag(&stored, &scale) || cursor_left(&stored))
+        return fail_overrun(error);
+    if (scale < -DECIMAL_WIDEST || scale > DECIMAL_WIDEST)
+        return fail(error, ERROR_LIMIT, "a decimal has more than %d digits", DECIMAL_WIDEST);
+    if (!cell_of_decimal_bytes(arena, digits.at, cursor_left(&digits), DECIMAL_WIDEST,
+                               (unsigned)MAX(scale, 0), cell, error))
+        return false;
+    if (scale < 0 && cell->data[0] != '0') {
+        size_t zeros = (size_t)-scale;
+        char *start = arena_reserve(arena, cell->length + zeros),
+             *out = mempcpy(start, cell->data, cell->length);
+        memset(out, '0', zeros);
+        *cell = cell_commit(arena, start, out + zeros);
+    }
+    cell->flags |= CELL_JSON_LITERAL;
+    return true;
+}
+
 HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Arena *arena, Cell *cell,
                      GError **error)
 {
@@ -125,6 +149,9 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
         if (type->result == TYPE_NONE)
             cell->flags |= CELL_JSON_LITERAL;
         return true;
+    case AVRO_BIG_DECIMAL:
+        return read_bytes(decoder, in, AVRO_NOT_FIXED, &bytes, error) &&
+               make_big_decimal(bytes, arena, cell, error);
     case AVRO_DATE:
         if (!cursor_zigzag(in, &number) || number != (int32_t)number)
             return fail_overrun(error);
@@ -293,6 +320,7 @@ static bool skip_value(AvroDecoder *decoder, Cursor *in, const AvroType *type, u
     case AVRO_BYTES:
     case AVRO_UUID:
     case AVRO_DECIMAL:
+    case AVRO_BIG_DECIMAL:
         size = type->size;
         if (size == AVRO_NOT_FIXED && !read_long(in, &size, error))
             return false;

@@ -142,6 +142,8 @@ static const AvroType *apply_logical(AvroType *type, const Json *json, const cha
         return type;
     if (type->kind == AVRO_BYTES && g_str_equal(logical, "decimal"))
         make_decimal(type, json);
+    if (g_str_equal(stored_as, "bytes") && g_str_equal(logical, "big-decimal"))
+        *type = (AvroType){.kind = AVRO_BIG_DECIMAL, .precision = DECIMAL_WIDEST, .size = AVRO_NOT_FIXED};
     if (type->kind == AVRO_BYTES && type->size == 16 && g_str_equal(logical, "uuid"))
         *type = (AvroType){.kind = AVRO_UUID, .result = TYPE_STRING, .size = 16};
     for (size_t i = 0; i < G_N_ELEMENTS(calendar_types); i++) {

@@ -14,6 +14,7 @@ typedef enum {
     AVRO_BYTES,
     AVRO_UUID,
     AVRO_DECIMAL,
+    AVRO_BIG_DECIMAL, /* each value has its own scale */
     AVRO_DATE,
     AVRO_TIME,
     AVRO_TIMESTAMP,
@@ -37,8 +38,8 @@ typedef struct {
 
 struct AvroType {
     AvroKind kind;
-    /* A union whose branches need JSON to be told apart is TYPE_JSON. A decimal too wide for ours is
-     * TYPE_NONE, so that its values decide. */
+    /* A union whose branches need JSON to be told apart is TYPE_JSON. A decimal that may be too wide for ours
+     * is TYPE_NONE, so that its values decide. */
     TypeKind result;
     unsigned precision, scale;
     int64_t size;       /* of bytes, or AVRO_NOT_FIXED if each value starts with its own */
