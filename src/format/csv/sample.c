@@ -163,9 +163,14 @@ static bool holds_nothing(Cell cell)
     return spelled_blank(cell.data, cell.length);
 }
 
+bool sample_is_word(const Sample *sample, size_t row, size_t column)
+{
+    return !holds_nothing(sample_cell(sample, row, column)) && !sample_is_typed(sample, row, column);
+}
+
 bool sample_heads_typed_column(const Sample *sample, size_t row, size_t column)
 {
-    if (holds_nothing(sample_cell(sample, row, column)) || sample_is_typed(sample, row, column))
+    if (!sample_is_word(sample, row, column))
         return false;
     bool typed = false;
     for (size_t below = row + 1; below < MIN(sample->count, row + 1 + EVIDENCE_ROWS); below++) {

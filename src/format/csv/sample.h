@@ -34,6 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, sample_clear)
 Cell sample_cell(const Sample *sample, size_t row, size_t column);
 
 bool sample_is_typed(const Sample *sample, size_t row, size_t column);
+bool sample_is_word(const Sample *sample, size_t row, size_t column); /* not typed, empty or like NA */
 size_t sample_count_typed(const Sample *sample, size_t row);
 
 /* The commonest width from row `from` on; the earliest if several are, and 0 if there are no rows. */

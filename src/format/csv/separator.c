@@ -14,7 +14,19 @@ static const struct {
 } candidates[] = {{",", false}, {"|", false}, {";", false}, {"\t", true}, {"\1", true}};
 
 /* In order of weight. More is better. */
-enum { BY_SPLITTING, BY_SIBLINGS, BY_FIT, BY_QUOTES, BY_SPACING, BY_TYPES, BY_CONTROL, BY_WIDTH, CRITERIA };
+enum {
+    BY_SPLITTING,
+    BY_SIBLINGS,
+    BY_TITLES,
+    BY_FIT,
+    BY_QUOTES,
+    BY_SPACING,
+    BY_COMMAS,
+    BY_TYPES,
+    BY_CONTROL,
+    BY_WIDTH,
+    CRITERIA
+};
 
 typedef struct {
     double by[CRITERIA];
@@ -70,6 +82,47 @@ static void read_with(Reading *reading, const CsvDialect *dialect, const char *d
         reading->width = MAX(reading->width, sample_usual_width(sample, reading->titles + 1));
 }
 
+static bool has_unspaced(const SampleRow *row, char separator)
+{
+    for (const char *at = row->start; at + 1 < row->record.end; at++)
+        if (*at == separator && at[1] != ' ')
+            return true;
+    return false;
+}
+
+/* Whether a title and the header share another separator. The title is then the real header, and the rows
+ * only happen to have a comma each. */
+static bool hides_header(const Reading *reading)
+{
+    const Sample *sample = &reading->sample;
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        char other = *candidates[i].delimiter;
+        for (size_t title = 0; other != *sample->dialect.delimiter && title < reading->titles; title++)
+            if (has_unspaced(&sample->rows[title], other) &&
+                has_unspaced(&sample->rows[reading->titles], other))
+                return true;
+    }
+    return false;
+}
+
+/* Whether the reading has decimal commas, and no others but those of sentences. */
+static bool explains_commas(const Reading *reading)
+{
+    const Sample *sample = &reading->sample;
+    bool found = false;
+    for (size_t row = reading->titles; row < MIN(sample->count, reading->titles + TYPED_ROWS); row++)
+        for (size_t column = 0; column < sample->rows[row].span; column++) {
+            Cell cell = sample_cell(sample, row, column);
+            const char *comma = memchr(cell.data, ',', cell.length);
+            if (!comma || (comma + 1 < cell.data + cell.length && comma[1] == ' '))
+                continue;
+            if (!sample_is_typed(sample, row, column))
+                return false;
+            found = true;
+        }
+    return found;
+}
+
 static Score score(const Reading *reading, const ReaderRequest *request, bool is_control)
 {
     const Sample *sample = &reading->sample;
@@ -87,9 +140,11 @@ static Score score(const Reading *reading, const ReaderRequest *request, bool is
     /* Title lines count against the fit, or a wrong separator could explain any rows away. */
     return (Score){{[BY_SPLITTING] = reading->width > 1,
                     [BY_SIBLINGS] = reading->width == request->width,
+                    [BY_TITLES] = !hides_header(reading),
                     [BY_FIT] = fitting / count,
                     [BY_QUOTES] = -stray / count,
                     [BY_SPACING] = prose < fitting,
+                    [BY_COMMAS] = explains_commas(reading),
                     [BY_TYPES] = typed / MAX(filled, 1),
                     [BY_CONTROL] = is_control,
                     [BY_WIDTH] = (double)reading->width}};

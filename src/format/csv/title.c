@@ -9,7 +9,8 @@ typedef struct {
     const Sample *sample;
     size_t number;
     const SampleRow *row;
-    bool proven; /* it heads a typed column */
+    bool proven;   /* it heads a typed column */
+    bool labelled; /* the lines above it are labels with their values */
 } Header;
 
 static bool is_comment(const SampleRow *line, const SampleRow *header)
@@ -19,19 +20,46 @@ static bool is_comment(const SampleRow *line, const SampleRow *header)
 
 static bool is_sentence(const SampleRow *line, const SampleRow *header)
 {
-    return line->prose && !header->prose;
+    return line->prose && !header->prose && !(header->record.quirks & QUIRK_PADDING);
 }
 
-/* Such as "Exported,2024-01-31" above a table of two columns, whose first column holds no words. */
+static bool has_typed_value(const Sample *sample, size_t column, size_t from, size_t to)
+{
+    for (size_t row = from; row < to; row++)
+        if (sample_is_typed(sample, row, column))
+            return true;
+    return false;
+}
+
+/* Lines such as "Exported,2024-01-31" above a table of two columns. They have a word where it has values, or
+ * the other way round. */
 static bool are_labelled_values(const Header *header)
 {
-    size_t typed = 0;
-    for (size_t row = 0; row < header->number; row++) {
-        if (sample_is_typed(header->sample, row, 0) || header->sample->rows[row].span > KEY_AND_VALUE)
+    const Sample *sample = header->sample;
+    for (size_t row = 0; row < header->number; row++)
+        if (sample_is_typed(sample, row, 0) || sample->rows[row].span > KEY_AND_VALUE)
             return false;
-        typed += sample_is_typed(header->sample, row, 1);
-    }
-    return typed && sample_heads_typed_column(header->sample, header->number, 0);
+    /* A first line of words may be the real header, so it proves nothing. */
+    for (size_t row = sample_is_text(sample, 0); row < header->number; row++)
+        for (size_t column = 0; column < KEY_AND_VALUE; column++)
+            if (sample_is_word(sample, row, column) &&
+                sample_heads_typed_column(sample, header->number, column))
+                return true;
+    return header->number + 1 < sample->count && has_typed_value(sample, 1, 0, header->number) &&
+           !has_typed_value(sample, 1, header->number, sample->count);
+}
+
+/* A spreadsheet pads a title with separators. It then looks like a sparse row, or like the header ",name". */
+static bool is_padded_title(const Header *header, size_t number, bool closed)
+{
+    const Sample *sample = header->sample;
+    size_t sparse = 0;
+    for (size_t row = header->number + 1; row < sample->count; row++)
+        sparse += sample->rows[row].filled <= 1;
+    if (4 * sparse > sample->count)
+        return false;
+    return closed || ((header->row->record.width > 2 || sample->rows[number].span == 1) &&
+                      sample_is_text(sample, number));
 }
 
 /* `closed` says that a blank line lies between the line and the header. */
@@ -41,18 +69,16 @@ static bool is_title(const Header *header, size_t number, bool closed)
     bool other_width = line->record.width != names->record.width;
     if (!line->record.width)
         return false;
-    if (line->filled <= 1) /* spreadsheets pad it with separators, and then it could be a row, or ",name" */
-        return other_width || closed || header->proven ||
-               (names->record.width > 2 && !sample_count_typed(header->sample, number));
+    if (line->filled <= 1)
+        return other_width || header->proven || is_padded_title(header, number, closed);
     /* Rows can start with # too, as colours and ticket numbers do. */
     bool comment = is_comment(line, names) &&
                    (other_width || line->prose || !sample_count_typed(header->sample, number));
-    if (comment && line->prose)
+    if (comment && (line->prose || header->proven || (closed && other_width)))
         return true;
-    if ((comment || is_sentence(line, names)) && (header->proven || (closed && other_width)))
+    if (is_sentence(line, names) && (header->proven || closed))
         return true;
-    return closed &&
-           (line->span < names->span || (header->proven && (other_width || are_labelled_values(header))));
+    return closed && (line->span < names->span || (header->proven && other_width) || header->labelled);
 }
 
 /* Whether the lines are a small table with a header of its own, and not labels with their values. */
@@ -85,7 +111,8 @@ static bool is_header_after_titles(const Sample *sample, size_t number)
     bool apart = row->after_blank || above->filled <= 1 || is_comment(above, row) || is_sentence(above, row);
     if (!apart || row->filled < 2 || !sample_is_text(sample, number) || !sample_fits_header(sample, number))
         return false;
-    Header header = {sample, number, row, sample_heads_types(sample, number)};
+    Header header = {sample, number, row, .proven = sample_heads_types(sample, number)};
+    header.labelled = row->after_blank && are_labelled_values(&header);
     bool closed = false;
     for (size_t line = number; line-- > 0;) {
         closed |= sample->rows[line + 1].after_blank;
