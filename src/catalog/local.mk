@@ -35,3 +35,4 @@ src_liblakemount_a_SOURCES += src/catalog/state.c
 src_liblakemount_a_SOURCES += src/catalog/state.h
 src_liblakemount_a_SOURCES += src/catalog/survey.c
 src_liblakemount_a_SOURCES += src/catalog/survey.h
+dist_man_MANS += man/lakemount-settings.5

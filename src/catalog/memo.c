@@ -198,12 +198,24 @@ static void make(Memo *memo, Entry *entry, const Visit *visit, const MemoRequest
     finish(memo, entry, &made, whole_key);
 }
 
-Kept *memo_get(Memo *memo, const Visit *visit, const MemoRequest *request, GError **error)
+static char *key_of(const MemoRequest *request)
 {
     const char *detail = request->detail ? request->detail : "";
-    g_autofree char *whole_key =
-        g_strdup_printf("%s %zu %zu %s%s", request->kind->name, strlen(request->directory), strlen(detail),
-                        request->directory, detail);
+    return g_strdup_printf("%s %zu %zu %s%s", request->kind->name, strlen(request->directory), strlen(detail),
+                           request->directory, detail);
+}
+
+Kept *memo_peek(Memo *memo, const Visit *visit, const MemoRequest *request)
+{
+    g_autofree char *key = key_of(request);
+    LOCKED(&memo->lock);
+    Entry *entry = g_hash_table_lookup(memo->locked.entries, key);
+    return is_trusted(entry, visit) && !entry->error ? &take(memo, entry)->kept : NULL;
+}
+
+Kept *memo_get(Memo *memo, const Visit *visit, const MemoRequest *request, GError **error)
+{
+    g_autofree char *whole_key = key_of(request);
     g_autofree char *key = g_strconcat(whole_key, request->limit, NULL);
     g_autoptr(Kept) previous = NULL;
     bool to_make = false;

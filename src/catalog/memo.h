@@ -64,5 +64,8 @@ void memo_free(Memo *memo);
 
 Kept *memo_get(Memo *memo, const Visit *visit, const MemoRequest *request, GError **error);
 
+/* The whole value if it is at hand and trusted, else NULL. */
+Kept *memo_peek(Memo *memo, const Visit *visit, const MemoRequest *request);
+
 /* Forgets the values about a directory and those below it, even those still being made. */
 void memo_expire(Memo *memo, const char *directory);

@@ -219,6 +219,27 @@ static bool find_child(const Visit *visit, const Table *table, const Place *plac
     return true;
 }
 
+/* Follows the levels that a partition_time spans; `levels` of them lead to `directory`. */
+static bool trace_time(const Visit *visit, const Table *table, const Place *place, const char *name,
+                       const char *directory, size_t levels, GArray *found, GError **error)
+{
+    if (levels == directory_time_span(&table->rules)) {
+        g_autofree char *shown = child_name(visit->catalog, table, place, directory);
+        if (g_strcmp0(shown, name) == 0)
+            add_place(found, place->root, directory);
+        return true;
+    }
+    g_autoptr(Kept) kept = listings_level(visit, directory, error);
+    const GPtrArray *directories = kept ? ((const Listing *)kept->value)->directories : NULL;
+    for (size_t i = 0; directories && i < directories->len; i++) {
+        const char *next = directories->pdata[i];
+        if (directory_time_may_lead(&table->rules, name, next + strlen(place->directory), levels + 1) &&
+            !trace_time(visit, table, place, name, next, levels + 1, found, error))
+            return false;
+    }
+    return kept != NULL;
+}
+
 static int compare_places(const void *one, const void *other)
 {
     return strcmp(((const Place *)one)->directory, ((const Place *)other)->directory);
@@ -268,6 +289,12 @@ static bool find_roots(const Visit *visit, const Table *table, const char *path,
     return all != NULL;
 }
 
+bool places_can_trace(const Table *table, const char *path)
+{
+    return table->origin.kind == TABLE_DIRECTORY && directory_time_span(&table->rules) > 1 &&
+           directory_time_is_traceable(&table->rules, path);
+}
+
 bool places_refuse(const Table *table, const char *path, GError **error)
 {
     g_autofree char *shown = text_printable(path, -1);
@@ -287,6 +314,13 @@ bool places_find(const Visit *visit, const Table *table, const char *path, Place
         const Partition *root = places->roots->pdata[i];
         add_place(places->places, root, root->directory);
         depth = root->depth;
+    }
+    if (places_can_trace(table, path)) {
+        g_autoptr(GArray) top = places->places;
+        places->places = places_array();
+        const Place *place = &g_array_index(top, Place, 0);
+        if (!trace_time(visit, table, place, names[depth++], place->directory, 0, places->places, error))
+            return false;
     }
     for (; depth < places->depth; depth++)
         if (!descend(visit, table, places, names[depth], error))

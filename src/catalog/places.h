@@ -1,5 +1,6 @@
 /* From a partition's path in the tree to the directories that hold it, one level at a time.
- * For tables of plain directories in which each directory level is one partition level. */
+ * For tables of plain directories in which each directory level is one partition level, and for the paths
+ * that places_can_trace. */
 #pragma once
 
 #include "catalog/parts.h"
@@ -15,6 +16,9 @@ typedef struct {
     GArray *places;   /* Place, in byte order; none lies within another */
     size_t depth;     /* of the path */
 } Places;
+
+/* Whether a path starts with a partition_time that spans several levels, and can be found all the same. */
+bool places_can_trace(const Table *table, const char *path);
 
 /* A partition that doesn't exist is ERROR_NOT_FOUND. */
 bool places_find(const Visit *visit, const Table *table, const char *path, Places *places, GError **error);

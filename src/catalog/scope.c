@@ -1,7 +1,7 @@
 /* Levels, versions and snapshots of a table or partition.
  *
  * Most tables' partitions are found by listing directories. Those of a table format, or of a partition-time
- * that spans several levels, come from the outline of the whole table's snapshot. */
+ * that spans several levels, are listed from the outline of the whole table's snapshot. */
 #include "catalog/gather.h"
 #include "catalog/heads.h"
 #include "catalog/listings.h"
@@ -60,22 +60,27 @@ static bool make_query(const Visit *visit, const Scope *scope, Query *query, GEr
 
 static bool is_outlined(const Query *query)
 {
-    return query->logged || directory_time_span(&query->table->rules) > 1;
+    return query->logged ||
+           (directory_time_span(&query->table->rules) > 1 && !places_can_trace(query->table, query->path));
+}
+
+static char *detail_of(const Query *query, const char *path)
+{
+    const char *id = query->table->id;
+    return g_strdup_printf("%d %d %" G_GINT64_FORMAT " %zu %s%s",
+                           query->logged ? (int)query->logged->format : 0, query->version != NULL,
+                           query->version ? *query->version : 0, strlen(id), id, path);
 }
 
 static Kept *get(const Visit *visit, const MemoKind *kind, const Query *query, GError **error)
 {
     const SnapshotOptions *options = &query->options;
-    const Table *table = query->table;
-    g_autofree char *detail =
-        g_strdup_printf("%d %d %" G_GINT64_FORMAT " %zu %s%s", query->logged ? (int)query->logged->format : 0,
-                        query->version != NULL, query->version ? *query->version : 0, strlen(table->id),
-                        table->id, query->path);
+    g_autofree char *detail = detail_of(query, query->path);
     g_autofree char *limit =
         options->max_objects || options->max_bytes
             ? g_strdup_printf("%zu %" G_GUINT64_FORMAT, options->max_objects, options->max_bytes)
             : NULL;
-    MemoRequest request = {kind, table->origin.directory, detail, limit, query};
+    MemoRequest request = {kind, query->table->origin.directory, detail, limit, query};
     return memo_get(visit->catalog->snapshots, visit, &request, error);
 }
 
@@ -224,15 +229,18 @@ static bool look_up(const Visit *visit, const Scope *scope, CatalogLevel *level,
     Query query;
     if (!make_query(visit, scope, &query, error))
         return false;
-    if (!is_outlined(&query)) {
+    g_autofree char *detail = detail_of(&query, "");
+    MemoRequest at_hand = {
+        .kind = &outline_kind, .directory = query.table->origin.directory, .detail = detail};
+    g_autoptr(Kept) kept = memo_peek(visit->catalog->snapshots, visit, &at_hand);
+    if (!kept && !is_outlined(&query)) {
         g_auto(Places) places = {0};
         return places_find(visit, query.table, query.path, &places, error) &&
                (!level || places_level(visit, query.table, &places, level, error));
     }
     if (level)
         level->has_versions = query.logged != NULL;
-    g_autoptr(Kept) kept = get_whole(visit, &outline_kind, &query, error);
-    if (!kept)
+    if (!kept && !(kept = get_whole(visit, &outline_kind, &query, error)))
         return false;
     const Outline *outline = kept->value;
     const GPtrArray *names = g_hash_table_lookup(outline->children, query.path);

@@ -124,7 +124,7 @@ bool directory_declare(Snapshot *snapshot, GBytes *text, GError **error)
 static bool has_time(const Partition *partition)
 {
     for (size_t i = 0; i < partition->depth; i++)
-        if (g_str_equal(partition->levels[i].key, "partition_time"))
+        if (g_str_equal(partition->levels[i].key, PARTITION_TIME))
             return true;
     return false;
 }
@@ -147,8 +147,8 @@ static void note_timeless(Snapshot *snapshot)
 void directory_seal(Snapshot *snapshot, const DirectoryRules *rules)
 {
     if (rules->partition_time) {
-        if (!schema_find(&snapshot->partition_keys, "partition_time"))
-            schema_add(&snapshot->partition_keys, "partition_time", (Type){.kind = TYPE_TIMESTAMPTZ});
+        if (!schema_find(&snapshot->partition_keys, PARTITION_TIME))
+            schema_add(&snapshot->partition_keys, PARTITION_TIME, (Type){.kind = TYPE_TIMESTAMPTZ});
         note_timeless(snapshot);
     }
     snapshot_seal(snapshot);

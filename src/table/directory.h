@@ -5,6 +5,8 @@
 #include "table/directory_names.h"
 #include "table/snapshot.h"
 
+#define PARTITION_TIME "partition_time"
+
 /* The settings that apply to keys. All are borrowed, and may be NULL. */
 typedef struct {
     char *const *include, *const *exclude;
@@ -21,6 +23,12 @@ bool directory_is_wanted(const DirectoryRules *rules, const char *directory);
 
 /* How many directory levels make up one partition_time; 0 without that setting. */
 size_t directory_time_span(const DirectoryRules *rules);
+
+/* Whether `name`, a partition's in the tree, is a time whose directories can be found level by level. */
+bool directory_time_is_traceable(const DirectoryRules *rules, const char *name);
+
+/* Whether such a time may lie at or below `path`, the directories so far, which span `levels` levels. */
+bool directory_time_may_lead(const DirectoryRules *rules, const char *name, const char *path, size_t levels);
 
 /* The partition of a directory at or below a table's root. A root has levels of its own if it is a shard. */
 Partition *directory_partition(const DirectoryRules *rules, const Partition *root, const char *directory);

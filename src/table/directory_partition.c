@@ -106,6 +106,44 @@ static char **level_names(const char *path)
     return names;
 }
 
+bool directory_time_is_traceable(const DirectoryRules *rules, const char *name)
+{
+    /* Other fields, such as the hour of a 12-hour clock, mean nothing until later ones are known. */
+    for (const char *p = rules->partition_time; p && (p = strchr(p, '%')); p += 2)
+        if (!p[1] || !strchr("YyFmbBdHMS", p[1]))
+            return false;
+    return rules->partition_time && g_str_has_prefix(name, PARTITION_TIME "=");
+}
+
+/* Whether the fields that the text gives are those of the wall time. */
+static bool agrees(const char *text, const char *format, time_t wall)
+{
+    struct tm fields;
+    const char *end = gmtime_r(&wall, &fields) ? strptime(text, format, &fields) : NULL;
+    return end && !*end && timegm(&fields) == wall;
+}
+
+bool directory_time_may_lead(const DirectoryRules *rules, const char *name, const char *path, size_t levels)
+{
+    const char *escaped = strchr(name, '=') + 1;
+    g_autofree char *value = decode(escaped, strlen(escaped));
+    Instant instant;
+    if (!calendar_parse_timestamp(value, strlen(value), &instant))
+        return false;
+    g_auto(GStrv) names = level_names(path), parts = g_strsplit(rules->partition_time, "/", (int)levels + 1);
+    g_clear_pointer(&parts[levels], g_free);
+    g_autofree char *text = g_strjoinv("/", names), *format = g_strjoinv("/", parts);
+    if (!rules->zone)
+        return agrees(text, format, instant.seconds);
+    /* A wall time that the clocks skipped is read with the offset of the day before. */
+    for (int64_t then = instant.seconds - SECONDS_PER_DAY; then <= instant.seconds; then += SECONDS_PER_DAY) {
+        int interval = g_time_zone_find_interval(rules->zone, G_TIME_TYPE_UNIVERSAL, then);
+        if (agrees(text, format, instant.seconds + g_time_zone_get_offset(rules->zone, interval)))
+            return true;
+    }
+    return false;
+}
+
 Partition *directory_partition(const DirectoryRules *rules, const Partition *root, const char *directory)
 {
     Partition *partition = partition_new(directory);
@@ -118,7 +156,7 @@ Partition *directory_partition(const DirectoryRules *rules, const Partition *roo
         const char *name = names[level], *equals = strchr(name, '=');
         g_autofree char *time = span ? parse_time(rules, names + level, span) : NULL;
         if (time) {
-            add_level(partition, "partition_time", time);
+            add_level(partition, PARTITION_TIME, time);
             level += span - 1;
             span = 0;
         } else if (equals && equals != name) {

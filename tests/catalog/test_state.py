@@ -1,0 +1,141 @@
+"""The catalog's file: its versions, damage, crashes, and processes that share it."""
+
+import contextlib
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support.tools import BINARY
+
+ONE, TWO = "id,name\n1,ann\n", "id,name\n2,bo\n"
+
+
+def catalog_file(lake):
+    (path,) = (lake.scratch / "state").rglob("*.sqlite")
+    return path
+
+
+def query(path, sql):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        return database.execute(sql).fetchall()
+
+
+@pytest.fixture
+def used(lake):
+    assert lake.put({"t/a.csv": ONE}).cat("lake/t/data.csv") == ONE
+    return lake
+
+
+def test_the_state_is_private_and_versioned(used):
+    path = catalog_file(used)
+    assert (path.parent.stat().st_mode & 0o777, path.stat().st_mode & 0o777) == (0o700, 0o600)
+    assert query(path, "PRAGMA user_version") + query(path, "PRAGMA journal_mode") == [(1,), ("wal",)]
+
+
+def test_a_catalog_of_format_1_is_opened(used):
+    path = catalog_file(used)
+    path.unlink()
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(Path(__file__).with_name("catalog-v1.sql").read_text())
+    used.put({"s/eu/a.csv": ONE, "s/us/a.csv": TWO})
+    assert used.ls("s") == ["eu", "eu_2", "us"]
+    assert used.cat("s/eu_2/data.csv") == ONE
+    report = used.cat("s/eu_2/report.txt")
+    assert "it was so in format 1" in report and "2023-11-14 22:13:20+00:00: added the column city" in report
+
+
+def test_a_newer_catalog_is_left_untouched(used):
+    path = catalog_file(used)
+    query(path, "PRAGMA user_version = 2")
+    before = path.read_bytes()
+    done = used.put({"u/a.csv": TWO}).run("cat", used.source, "lake/u/data.csv")
+    assert (done.stdout.decode(), path.read_bytes()) == (TWO, before)
+    assert b"newer" in done.stderr
+
+
+@pytest.mark.parametrize("start", [0, 4096], ids=["header", "pages"])
+def test_a_damaged_catalog_is_kept_aside(used, start):
+    path = catalog_file(used)
+    damaged = []
+    for filler in (b"x", b"y"):
+        damaged.append(path.read_bytes()[:start].ljust(path.stat().st_size, filler))
+        path.write_bytes(damaged[-1])
+        assert used.cat("lake/t/data.csv") == ONE
+    assert [Path(f"{path}.damaged-{number}").read_bytes() for number in (1, 2)] == damaged
+    assert query(path, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_changed_profile_is_not_believed(used):
+    with contextlib.closing(sqlite3.connect(catalog_file(used))) as database, database:
+        rows = database.execute("SELECT rowid, profile FROM profiles WHERE owner = 'd t/'").fetchall()
+        assert rows and b"name" in rows[0][1]
+        database.execute(
+            "UPDATE profiles SET profile = ? WHERE rowid = ?", (rows[0][1].replace(b"name", b"nome"), rows[0][0])
+        )
+    assert used.cat("lake/t/data.csv") == ONE
+
+
+def test_a_deleted_state_folder_fails_no_read(used):
+    mount = used.mount("--ttl", "0")
+    assert (mount / "lake/t/data.csv").read_text() == ONE
+    shutil.rmtree(used.scratch / "state")
+    used.put({"u/a.csv": TWO})
+    assert (mount / "lake/u/data.csv").read_text() == TWO
+
+
+def test_an_unusable_state_folder_fails_no_read(used):
+    assert used.cat("lake/t/data.csv", "--state-dir", used.root / "t/a.csv/state") == ONE
+
+
+@pytest.mark.parametrize("room", [1000, 40_000, 80_000])
+def test_a_state_that_cannot_grow_fails_no_read(lake, room):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    lake.put({f"t{n}x/a.csv": ONE for n in range(30)})
+    done = lake.run("cat", lake.source, "lake/t7x/data.csv", preexec_fn=limit_files, restore_signals=False)
+    assert done.stdout.decode() == ONE
+    done = lake.run("ls", lake.source, "lake", preexec_fn=limit_files, restore_signals=False)
+    assert len(done.stdout.split()) == 30 and b"remembered" in done.stderr
+    assert lake.cat("lake/t9x/data.csv") == ONE
+
+
+def test_processes_that_start_together_agree(lake):
+    lake.put({f"s/t{n}x{end}": ONE for n in range(10) for end in (".csv", "/k=1/a.csv")})
+    mount = lake.mount()
+    commands = [("scan", lake.source), ("ls", lake.source, "s")] * 3
+    with ThreadPoolExecutor(len(commands)) as pool:
+        runs = pool.map(lambda command: lake.run(*command), commands)
+        assert (mount / "s/t3x_2/data.csv").read_text() == ONE
+        assert [(run.returncode, run.stderr) for run in runs] == [(0, b"")] * len(commands)
+    assert sorted(path.name for path in (mount / "s").iterdir()) == lake.ls("s")
+    assert query(catalog_file(lake), "SELECT count(*) FROM tables") == [(20,)]
+
+
+@pytest.mark.long
+def test_kill_9_at_any_point_leaves_a_sound_catalog(lake):
+    rng = random.Random(9)
+    lake.put({f"s/t{n}x/k={k}/a.csv": ONE for n in range(40) for k in range(5)})
+    started = time.monotonic()
+    lake.output("scan", lake.source)
+    duration, killed = time.monotonic() - started, 0
+    for turn in range(150):
+        if turn % 3 == 0:
+            shutil.rmtree(lake.scratch / "state")
+        lake.put({f"s/t{n}x/k=0/a.csv": f"id,name\n{turn},ann\n" for n in range(40)})
+        with subprocess.Popen([BINARY, "scan", lake.source], env=lake.environment, stdout=subprocess.DEVNULL) as scan:
+            time.sleep(duration * rng.random() ** 3)
+            scan.kill()
+        killed += scan.returncode == -signal.SIGKILL
+        assert lake.cat(f"s/t{rng.randrange(40)}x/k=0/data.csv") == f"id,name,k\n{turn},ann,0\n"
+        assert query(catalog_file(lake), "PRAGMA integrity_check") == [("ok",)]
+        assert not list((lake.scratch / "state").rglob("*damaged*"))
+    assert killed > 50
