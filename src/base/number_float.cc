@@ -22,6 +22,25 @@ template <typename Number> char *format(char *out, Number value)
     return std::to_chars(out, out + NUMBER_TEXT_MAX, value).ptr;
 }
 
+/* Prices and measurements have few decimals. No two numbers of up to 15 digits are the same double, so one
+ * that reads back is the shortest. Null for other values, and where an exponent might be shorter. */
+char *format_short(char *out, double value)
+{
+    constexpr uint64_t million = 1000000;
+    double magnitude = std::fabs(value);
+    if (!(magnitude >= 1e-3 && magnitude < 1e9))
+        return nullptr;
+    int64_t millionths = static_cast<int64_t>(magnitude * million + 0.5);
+    if (static_cast<double>(millionths) / million != magnitude || millionths % (100000 * million) == 0)
+        return nullptr;
+    *out = '-';
+    out = number_format_uint(out + (value < 0), millionths / million);
+    uint64_t digits = number_spread_digits(millionths % million);
+    uint64_t text = (digits + 0x3030303030303030U) >> 16 << 8 | '.';
+    memcpy(out, &text, sizeof text);
+    return digits ? out + 7 - __builtin_clzll(digits) / 8 : out;
+}
+
 template <typename Number> bool parse(const char *text, size_t length, Number *value)
 {
     auto result = std::from_chars(text, text + length, *value);
@@ -32,7 +51,8 @@ template <typename Number> bool parse(const char *text, size_t length, Number *v
 
 char *number_format_double(char *out, double value)
 {
-    return format(out, value);
+    char *end = format_short(out, value);
+    return end ? end : format(out, value);
 }
 
 char *number_format_float(char *out, float value)

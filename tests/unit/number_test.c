@@ -116,6 +116,21 @@ static void floats_are_short_and_read_back(void)
     }
 }
 
+static void doubles_with_few_decimals(void)
+{
+    g_assert_cmpstr(ended(number_format_double(text, 100000)), ==, "1e+05");
+    g_assert_cmpstr(ended(number_format_double(text, 0.1 + 0.2)), ==, "0.30000000000000004");
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (unsigned i = 0; i < 20000; i++) {
+        char wanted[NUMBER_TEXT_MAX];
+        int64_t digits = (int64_t)random_bits(random) >> (15 + i % 40);
+        g_snprintf(wanted, sizeof wanted, "%.15g", (double)digits / pow(10, i % 9));
+        double value = g_ascii_strtod(wanted, NULL);
+        if (fabs(value) >= 1e-3 && fmod(value, 100000) != 0)
+            g_assert_cmpstr(ended(number_format_double(text, value)), ==, wanted);
+    }
+}
+
 int main(int count, char **arguments)
 {
     g_test_init(&count, &arguments, NULL);
@@ -123,5 +138,6 @@ int main(int count, char **arguments)
     g_test_add_func("/number/widest-decimals", widest_decimals);
     g_test_add_func("/number/parsers-take-all-or-nothing", parsers_take_all_or_nothing);
     g_test_add_func("/number/floats-are-short-and-read-back", floats_are_short_and_read_back);
+    g_test_add_func("/number/doubles-with-few-decimals", doubles_with_few_decimals);
     return g_test_run();
 }
