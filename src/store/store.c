@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "store/local.h"
+#include "store/s3/s3.h"
 
 Object object_copy(const Object *object)
 {
@@ -68,7 +69,9 @@ void store_identify(Store *store, const char *who)
 
 Store *store_open(const char *source, const StoreOptions *options, GError **error)
 {
-    return local_open(source, options, error);
+    g_autofree char *scheme = g_uri_parse_scheme(source);
+    bool remote = scheme && !g_str_equal(scheme, "file") && g_str_has_prefix(source + strlen(scheme), "://");
+    return (remote ? s3_open : local_open)(source, options, error);
 }
 
 void store_close(Store *store)

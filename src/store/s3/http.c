@@ -1,0 +1,398 @@
+/* libcurl behind http.h. A call is one easy handle in a multi handle of its own, which keeps its connection
+ * between uses and lets us choose which of a thread's calls may move. */
+#include "store/s3/http.h"
+
+#include "base/limits.h"
+#include "base/lock.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <poll.h>
+
+#define MAX_SOCKETS 4 /* a resolver's, and attempts over IPv4 and IPv6 */
+#define MAX_IDLE 96
+#define MAX_HEADER_BYTES (256 * KIB)
+#define MAX_BODY_BYTES (16 * MIB)
+#define RECEIVE_BYTES (128 * KIB)
+#define MOVEMENT_BYTES (4 * KIB) /* less than this is a trickle, as bad as a stall */
+#define POLL_MILLISECONDS 50
+#define TOLERATED_SKEW_SECONDS 240
+
+struct Http {
+    char *ca_file;
+    atomic_uint busy;
+    _Atomic int64_t clock_offset;
+    pthread_mutex_t lock;
+    GPtrArray *idle; /* under the lock; the one used last is at the end */
+};
+
+struct HttpCall {
+    Http *http;
+    CURLM *multi;
+    CURL *easy;
+    struct pollfd sockets[MAX_SOCKETS];
+    unsigned socket_count;
+    int64_t timer; /* when libcurl wants to run, or 0 */
+
+    HttpRequest request;
+    struct curl_slist *request_headers;
+    int64_t clock_offset;
+    HttpReply reply;
+    Buffer headers; /* name NUL value NUL ... */
+    int64_t quiet;  /* microseconds waited since the last movement */
+    uint64_t moved, moved_before;
+    char message[CURL_ERROR_SIZE];
+};
+
+void http_headers_add(HttpHeaders *headers, const char *name, const char *value)
+{
+    g_assert(headers->count < HTTP_MAX_HEADERS);
+    if (value)
+        headers->items[headers->count++] = (HttpHeader){name, value};
+}
+
+static int on_socket(CURL *easy G_GNUC_UNUSED, curl_socket_t socket, int what, void *data,
+                     void *own G_GNUC_UNUSED)
+{
+    HttpCall *call = data;
+    for (unsigned i = 0; i < call->socket_count; i++)
+        if (call->sockets[i].fd == socket)
+            call->sockets[i] = call->sockets[--call->socket_count];
+    short events = (short)((what & CURL_POLL_IN ? POLLIN : 0) | (what & CURL_POLL_OUT ? POLLOUT : 0));
+    if (events && call->socket_count < MAX_SOCKETS)
+        call->sockets[call->socket_count++] = (struct pollfd){.fd = socket, .events = events};
+    return 0;
+}
+
+static int on_timer(CURLM *multi G_GNUC_UNUSED, long milliseconds, void *data)
+{
+    ((HttpCall *)data)->timer = milliseconds < 0 ? 0 : g_get_monotonic_time() + milliseconds * 1000;
+    return 0;
+}
+
+static int on_new_socket(void *data G_GNUC_UNUSED, curl_socket_t socket, curlsocktype purpose G_GNUC_UNUSED)
+{
+    return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+static void keep_trimmed(Buffer *out, const char *start, const char *end)
+{
+    while (start < end && g_ascii_isspace(*start))
+        start++;
+    while (start < end && g_ascii_isspace(end[-1]))
+        end--;
+    buffer_append(out, start, strnlen(start, (size_t)(end - start)));
+    buffer_append_byte(out, '\0');
+}
+
+static size_t on_header(char *line, size_t size G_GNUC_UNUSED, size_t length, void *data)
+{
+    HttpCall *call = data;
+    const char *colon = memchr(line, ':', length);
+    if (colon && !(length > 5 && memcmp(line, "HTTP/", 5) == 0)) {
+        keep_trimmed(&call->headers, line, colon);
+        keep_trimmed(&call->headers, colon + 1, line + length);
+    } else if (length <= 2) {
+        long status = 0;
+        curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &status);
+        if (status >= 200)
+            call->reply.status = (int)status;
+        else
+            call->headers.length = 0;
+    }
+    return call->headers.length > MAX_HEADER_BYTES ? 0 : length;
+}
+
+static size_t on_body(char *bytes, size_t size G_GNUC_UNUSED, size_t length, void *data)
+{
+    HttpCall *call = data;
+    call->moved += length;
+    if (call->request.sink && call->reply.status / 100 == 2)
+        return call->request.sink(call->request.sink_data, call, bytes, length) ? length : 0;
+    buffer_append(&call->reply.body, bytes, length);
+    return call->reply.body.length > MAX_BODY_BYTES ? 0 : length;
+}
+
+static void choose_authorities(CURL *easy, const char *ca_file)
+{
+    if (ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        return;
+    }
+#if LIBCURL_VERSION_NUM >= 0x075400
+    /* Every connection would parse the whole bundle. Where libcurl also has a directory, that is enough. */
+    char *directory = NULL;
+    if (curl_easy_getinfo(easy, CURLINFO_CAPATH, &directory) == CURLE_OK && directory)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+#endif
+}
+
+static HttpCall *call_new(Http *http)
+{
+    HttpCall *call = g_new(HttpCall, 1);
+    *call = (HttpCall){.http = http, .multi = curl_multi_init(), .easy = curl_easy_init()};
+    curl_multi_setopt(call->multi, CURLMOPT_SOCKETFUNCTION, on_socket);
+    curl_multi_setopt(call->multi, CURLMOPT_SOCKETDATA, call);
+    curl_multi_setopt(call->multi, CURLMOPT_TIMERFUNCTION, on_timer);
+    curl_multi_setopt(call->multi, CURLMOPT_TIMERDATA, call);
+    CURL *easy = call->easy;
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "lakemount");
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->message);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    choose_authorities(easy, http->ca_file);
+    return call;
+}
+
+static void call_free(void *data)
+{
+    HttpCall *call = data;
+    curl_easy_cleanup(call->easy);
+    curl_multi_cleanup(call->multi);
+    buffer_clear(&call->headers);
+    g_free(call);
+}
+
+Http *http_new(const char *ca_file)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    Http *http = g_new(Http, 1);
+    *http = (Http){.ca_file = g_strdup(ca_file),
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .idle = g_ptr_array_new_with_free_func(call_free)};
+    return http;
+}
+
+void http_free(Http *http)
+{
+    if (!http)
+        return;
+    g_ptr_array_unref(http->idle);
+    g_free(http->ca_file);
+    g_free(http);
+}
+
+unsigned http_busy(const Http *http)
+{
+    return http->busy;
+}
+
+static HttpCall *take_idle(Http *http)
+{
+    LOCKED(&http->lock);
+    return http->idle->len ? g_ptr_array_steal_index(http->idle, http->idle->len - 1) : NULL;
+}
+
+static bool put_idle(HttpCall *call)
+{
+    LOCKED(&call->http->lock);
+    if (call->http->idle->len >= MAX_IDLE)
+        return false;
+    g_ptr_array_add(call->http->idle, call);
+    return true;
+}
+
+static void note_failure(HttpCall *call, CURLcode code)
+{
+    bool final = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
+                 code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
+    /* libcurl quotes a proxy's URL that it can't parse, with the password in it. */
+    const char *message =
+        *call->message && !strchr(call->message, '@') ? call->message : curl_easy_strerror(code);
+    error_set(&call->reply.failure, final ? ERROR_FAILED : ERROR_UNAVAILABLE, "%s%s", message,
+              code == CURLE_PEER_FAILED_VERIFICATION ? " (for a private authority, see --ca-file)" : "");
+}
+
+static void act(HttpCall *call, curl_socket_t socket, int events)
+{
+    int running = 0;
+    int queued = 0;
+    CURLMcode code = curl_multi_socket_action(call->multi, socket, events, &running);
+    if (running && code == CURLM_OK)
+        return;
+    const CURLMsg *message = curl_multi_info_read(call->multi, &queued);
+    CURLcode result = message ? message->data.result : CURLE_FAILED_INIT;
+    call->reply.done = true;
+    if (result != CURLE_OK)
+        note_failure(call, result);
+}
+
+static void set_request(HttpCall *call, const HttpRequest *request)
+{
+    CURL *easy = call->easy;
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PROXY, request->direct ? "" : NULL);
+    curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    struct curl_slist *lines = NULL;
+    for (size_t i = 0; i < request->headers.count; i++) {
+        const HttpHeader *header = &request->headers.items[i];
+        g_autofree char *line = g_strconcat(header->name, ": ", header->value, NULL);
+        lines = curl_slist_append(lines, g_strdelimit(line, "\r\n", ' '));
+    }
+    if (*request->method == 'P') {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->length);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body ? request->body : "");
+        /* These take away libcurl's own. */
+        lines = curl_slist_append(curl_slist_append(lines, "Expect:"), "Content-Type:");
+    }
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines);
+    call->request_headers = lines;
+}
+
+HttpCall *http_start(Http *http, const HttpRequest *request)
+{
+    HttpCall *call = take_idle(http);
+    if (!call)
+        call = call_new(http);
+    http->busy++;
+    call->request = *request;
+    call->clock_offset = http->clock_offset;
+    call->headers.length = 0;
+    call->quiet = 0;
+    call->moved = call->moved_before = 0;
+    *call->message = '\0';
+    set_request(call, request);
+    curl_multi_add_handle(call->multi, call->easy);
+    return call;
+}
+
+void http_end(HttpCall *call)
+{
+    if (!call)
+        return;
+    call->request.sink = NULL;
+    curl_multi_remove_handle(call->multi, call->easy);
+    curl_slist_free_all(call->request_headers);
+    buffer_clear(&call->reply.body);
+    g_clear_error(&call->reply.failure);
+    call->reply = (HttpReply){0};
+    call->http->busy--;
+    if (!put_idle(call))
+        call_free(call);
+}
+
+static bool is_ready(const HttpCall *call, const struct pollfd *sockets, int64_t now)
+{
+    for (unsigned i = 0; i < call->socket_count; i++)
+        if (sockets[i].revents)
+            return true;
+    return call->timer && call->timer <= now;
+}
+
+static void step(HttpCall *call, const struct pollfd *sockets, int64_t now)
+{
+    for (unsigned i = 0, count = call->socket_count; i < count && !call->reply.done; i++) {
+        int ready = sockets[i].revents;
+        if (ready)
+            act(call, sockets[i].fd,
+                (ready & ~POLLOUT ? CURL_CSELECT_IN : 0) | (ready & POLLOUT ? CURL_CSELECT_OUT : 0));
+    }
+    if (!call->reply.done && call->timer && call->timer <= now) {
+        call->timer = 0;
+        act(call, CURL_SOCKET_TIMEOUT, 0);
+    }
+}
+
+static void watch_for_stall(HttpCall *call, int64_t waited)
+{
+    curl_off_t sent = 0;
+    curl_easy_getinfo(call->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    uint64_t moved = call->moved + (uint64_t)sent;
+    call->quiet += waited;
+    if (moved - call->moved_before >= (call->request.patient ? 1 : MOVEMENT_BYTES)) {
+        call->moved_before = moved;
+        call->quiet = 0;
+    } else if (call->quiet > (int64_t)call->request.stall_seconds * G_USEC_PER_SEC) {
+        call->reply.done = call->reply.stalled = true;
+        error_set(&call->reply.failure, ERROR_UNAVAILABLE, "the connection stalled for %u s",
+                  call->request.stall_seconds);
+    }
+}
+
+void http_advance(HttpCall *const *calls, size_t count)
+{
+    struct pollfd sockets[HTTP_MAX_AT_ONCE * MAX_SOCKETS];
+    unsigned first[HTTP_MAX_AT_ONCE];
+    unsigned used = 0;
+    int64_t before = g_get_monotonic_time();
+    int64_t timeout = calls[0]->reply.done ? 0 : POLL_MILLISECONDS;
+    for (size_t i = 0; i < count; i++) {
+        first[i] = used;
+        for (unsigned k = 0; k < calls[i]->socket_count && !calls[i]->reply.done; k++)
+            sockets[used++] = calls[i]->sockets[k];
+        if (calls[i]->timer && !calls[i]->reply.done)
+            timeout = CLAMP((calls[i]->timer - before + 999) / 1000, 0, timeout);
+    }
+    poll(sockets, used, (int)timeout);
+    int64_t now = g_get_monotonic_time();
+    bool urgent = calls[0]->reply.done || is_ready(calls[0], sockets, now);
+    for (size_t i = 0; i < count; i++) {
+        HttpCall *call = calls[i];
+        if (call->reply.done || (i && urgent && call->reply.status))
+            continue;
+        step(call, sockets + first[i], now);
+        if (!call->reply.done)
+            watch_for_stall(call, now - before);
+    }
+}
+
+bool http_wait(HttpCall *call, const Cancel *cancel, GError **error)
+{
+    while (!call->reply.done) {
+        if (!cancel_check(cancel, error))
+            return false;
+        http_advance(&call, 1);
+    }
+    return true;
+}
+
+const HttpReply *http_reply(const HttpCall *call)
+{
+    return &call->reply;
+}
+
+const char *http_header(const HttpCall *call, const char *name)
+{
+    for (size_t at = 0; at < call->headers.length;) {
+        const char *key = call->headers.data + at;
+        const char *value = key + strlen(key) + 1;
+        if (g_ascii_strcasecmp(key, name) == 0)
+            return value;
+        at = (size_t)(value - call->headers.data) + strlen(value) + 1;
+    }
+    return NULL;
+}
+
+int64_t http_header_time(const HttpCall *call, const char *name)
+{
+    const char *text = http_header(call, name);
+    time_t seconds = text ? curl_getdate(text, NULL) : 0;
+    return MAX(seconds, 0);
+}
+
+int64_t http_now(const Http *http)
+{
+    return g_get_real_time() / G_USEC_PER_SEC + http->clock_offset;
+}
+
+bool http_correct_clock(const HttpCall *call)
+{
+    int64_t theirs = http_header_time(call, "date");
+    int64_t offset = theirs - g_get_real_time() / G_USEC_PER_SEC;
+    if (!theirs || ABS(offset - call->clock_offset) < TOLERATED_SKEW_SECONDS)
+        return false;
+    call->http->clock_offset = offset;
+    return true;
+}

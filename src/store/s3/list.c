@@ -1,0 +1,180 @@
+/* Whole listings, and spreading a long one over parallel requests.
+ *
+ * The first page shows how many subdirectories fill a page. They are then listed, and cut into groups that
+ * share a prefix and should take a few pages each. Splitting by prefix, unlike splitting by ranges of keys,
+ * is exact in whatever order a server lists. */
+#include "store/s3/pager.h"
+
+#include "base/parallel.h"
+
+#define PAGES_PER_GROUP 4
+/* Where a page spans more entries of the directory than this, listing those costs nearly as much as going on.
+ */
+#define MAX_SPAN 250
+
+typedef struct {
+    S3Store *store;
+    GPtrArray *prefixes;
+    Listing *results;
+    unsigned width; /* for each */
+} FanOut;
+
+static int compare_names(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+static void sort_without_repeats(Listing *listing)
+{
+    g_array_sort(listing->objects, object_compare);
+    g_ptr_array_sort(listing->directories, compare_names);
+    Object *objects = (Object *)listing->objects->data;
+    guint kept = 0;
+    for (guint i = 0; i < listing->objects->len; i++) {
+        Object object = objects[i];
+        objects[i] = (Object){0};
+        if (kept && g_str_equal(object.key, objects[kept - 1].key))
+            object_clear(&object);
+        else
+            objects[kept++] = object;
+    }
+    g_array_set_size(listing->objects, kept);
+    char **names = (char **)listing->directories->pdata;
+    kept = 0;
+    for (guint i = 0; i < listing->directories->len; i++) {
+        g_autofree char *name = g_steal_pointer(&names[i]);
+        if (!kept || !g_str_equal(name, names[kept - 1]))
+            names[kept++] = g_steal_pointer(&name);
+    }
+    g_ptr_array_set_size(listing->directories, (gint)kept);
+}
+
+static void move_objects(Listing *from, Listing *to)
+{
+    gsize count = 0;
+    g_autofree Object *objects = g_array_steal(from->objects, &count);
+    g_array_append_vals(to->objects, objects, (guint)count);
+}
+
+static bool list_pages(Pager *pager, const ListOptions *limits, Listing *listing, GError **error)
+{
+    uint64_t bytes = 0;
+    for (guint counted = 0; !pager->done;) {
+        for (; counted < listing->objects->len; counted++)
+            bytes += g_array_index(listing->objects, Object, counted).size;
+        if (listing_past_limit(limits, listing->objects->len + listing->directories->len, bytes)) {
+            listing->complete = false;
+            break;
+        }
+        if (!pager_next(pager, listing, error))
+            return false;
+    }
+    return true;
+}
+
+/* How many of the directory's own entries these objects are, or lie in. */
+static size_t count_span(const GArray *objects, size_t directory_length)
+{
+    size_t span = 0;
+    for (guint i = 0; i < objects->len; i++) {
+        const char *name = g_array_index(objects, Object, i).key + directory_length;
+        span += !i || strncmp(name, g_array_index(objects, Object, i - 1).key + directory_length,
+                              strcspn(name, "/") + 1);
+    }
+    return span;
+}
+
+/* In bytes, but ending between characters. */
+static size_t common_length(const char *one, const char *other)
+{
+    size_t length = 0;
+    while (one[length] && one[length] == other[length])
+        length++;
+    while (length && (one[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
+/* Adds prefixes that cover these sorted names, each at most `size` of them. */
+static void group_names(char **names, size_t count, size_t size, GPtrArray *prefixes)
+{
+    size_t shared = common_length(names[0], names[count - 1]);
+    if (count <= size) {
+        g_ptr_array_add(prefixes, g_strndup(names[0], shared));
+        return;
+    }
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && common_length(names[start], names[end]) > shared)
+            end++;
+        group_names(names + start, end - start, size, prefixes);
+    }
+}
+
+static bool list_below(S3Store *store, const char *prefix, unsigned width, Listing *listing,
+                       const Cancel *cancel, GError **error);
+
+static bool list_group(void *data, size_t index, unsigned worker G_GNUC_UNUSED, const Cancel *cancel,
+                       GError **error)
+{
+    FanOut *fan = data;
+    const char *prefix = fan->prefixes->pdata[index];
+    listing_init(&fan->results[index]);
+    return list_below(fan->store, prefix, g_str_has_suffix(prefix, "/") ? fan->width : 1,
+                      &fan->results[index], cancel, error);
+}
+
+static bool fan_out(const Pager *pager, const GPtrArray *directories, size_t span, unsigned width,
+                    Listing *listing, GError **error)
+{
+    size_t size = CLAMP(directories->len / width, MAX(span, 2) - 1, span > 2 ? span * PAGES_PER_GROUP : 1);
+    g_autoptr(GPtrArray) prefixes = g_ptr_array_new_with_free_func(g_free);
+    /* Never all in one group, whose prefix could be the directory itself. */
+    group_names((char **)directories->pdata, directories->len, MIN(size, MAX(directories->len, 2) - 1),
+                prefixes);
+    g_autofree Listing *results = g_new0(Listing, prefixes->len);
+    FanOut fan = {pager->store, prefixes, results, width / prefixes->len};
+    bool listed = parallel_for(prefixes->len, width, list_group, &fan, pager->cancel, error);
+    for (guint i = 0; i < prefixes->len; i++) {
+        if (listed)
+            move_objects(&results[i], listing);
+        listing_clear(&results[i]);
+    }
+    return listed;
+}
+
+/* Fills an empty listing with every object below the prefix, in any order, some perhaps twice. */
+static bool list_below(S3Store *store, const char *prefix, unsigned width, Listing *listing,
+                       const Cancel *cancel, GError **error)
+{
+    static const ListOptions unlimited = {0};
+    g_auto(Pager) pager = {.store = store, .prefix = prefix, .recursive = true, .cancel = cancel};
+    if (!pager_next(&pager, listing, error))
+        return false;
+    size_t span = count_span(listing->objects, strlen(prefix));
+    if (pager.done || width < 2 || span > MIN(MAX_SPAN, listing->objects->len / 4) || !span)
+        return list_pages(&pager, &unlimited, listing, error);
+
+    g_auto(Pager) level = {.store = store, .prefix = prefix, .cancel = cancel};
+    g_auto(Listing) entries;
+    listing_init(&entries);
+    if (!list_pages(&level, &unlimited, &entries, error))
+        return false;
+    sort_without_repeats(&entries);
+    g_array_set_size(listing->objects, 0);
+    move_objects(&entries, listing);
+    return !entries.directories->len || fan_out(&pager, entries.directories, span, width, listing, error);
+}
+
+bool s3_list(Store *base, const char *directory, const ListOptions *options, Listing *listing,
+             const Cancel *cancel, GError **error)
+{
+    S3Store *store = (S3Store *)base;
+    g_auto(Pager)
+        pager = {.store = store, .prefix = directory, .recursive = options->recursive, .cancel = cancel};
+    bool whole_tree = options->recursive && !options->max_entries && !options->max_bytes;
+    if (whole_tree ? !list_below(store, directory, base->info.concurrency, listing, cancel, error)
+                   : !list_pages(&pager, options, listing, error))
+        return fail_in(error, "listing %s/%s", base->info.url, directory);
+    sort_without_repeats(listing);
+    return true;
+}

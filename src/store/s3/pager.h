@@ -1,0 +1,24 @@
+/* The pages of one listing, whatever the server's dialect. */
+#pragma once
+
+#include "store/s3/s3.h"
+
+/* Set the first four fields; the rest start as zero. */
+typedef struct {
+    S3Store *store;
+    const char *prefix; /* below the source; it need not end in "/" */
+    bool recursive;
+    const Cancel *cancel;
+
+    bool done;
+    bool encoded; /* names are asked for URL-encoded */
+    char *token, *marker;
+    GHashTable *seen; /* cursors, and the last key of each page */
+    unsigned empty_pages;
+} Pager;
+
+void pager_clear(Pager *pager);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pager, pager_clear)
+
+/* Appends a page, in the server's order, with keys relative to the source. */
+bool pager_next(Pager *pager, Listing *listing, GError **error);

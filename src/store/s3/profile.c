@@ -1,0 +1,109 @@
+/* Reading configuration files. GKeyFile can't: it refuses `;` comments and knows no nested settings. */
+#include "store/s3/profile.h"
+
+#include <string.h>
+
+const char *first_text(const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (texts[i])
+            return texts[i];
+    return NULL;
+}
+
+const char *profile_get(Profile *profile, const char *name)
+{
+    const char *value = profile && name ? g_hash_table_lookup(profile, name) : NULL;
+    return value && *value ? value : NULL;
+}
+
+const char *profile_variable(const char *name)
+{
+    const char *value = name ? g_getenv(name) : NULL;
+    return value && *value ? value : NULL;
+}
+
+bool profile_is_true(const char *value)
+{
+    return value && g_ascii_strcasecmp(value, "true") == 0;
+}
+
+char *profile_expand_path(const char *path)
+{
+    return g_str_has_prefix(path, "~/") ? g_strconcat(g_get_home_dir(), path + 1, NULL) : g_strdup(path);
+}
+
+/* Whether the heading `[KIND NAME]` or `[NAME]` is the one wanted. It is changed. */
+static bool is_wanted(char *heading, const char *kind, const char *name)
+{
+    heading[strcspn(heading, "]")] = '\0';
+    char *rest = g_strstrip(heading + 1);
+    if (g_str_has_prefix(rest, kind) && g_ascii_isspace(rest[strlen(kind)]))
+        rest = g_strstrip(g_strdelimit(rest + strlen(kind), "\"'", ' '));
+    return g_str_equal(rest, name) || (g_str_equal(name, "default") && g_str_equal(rest, "Credentials"));
+}
+
+/* Lines before any heading belong to the default profile. */
+static void read_section(char *text, const char *kind, const char *name, Profile *profile)
+{
+    bool wanted = g_str_equal(name, "default");
+    g_autofree char *outer = NULL;
+    size_t outer_indent = 0;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        size_t indent = strspn(line, " \t");
+        char *equals = strchr(g_strstrip(line), '=');
+        if (*line == '[') {
+            wanted = is_wanted(line, kind, name);
+            g_clear_pointer(&outer, g_free);
+        }
+        if (!wanted || !equals || strchr("[#;", *line))
+            continue;
+        *equals = '\0';
+        g_autofree char *key = g_ascii_strdown(g_strchomp(line), -1);
+        const char *value = g_strchug(equals + 1);
+        bool nested = outer && indent > outer_indent;
+        g_hash_table_insert(profile, nested ? g_strjoin(".", outer, key, NULL) : g_strdup(key),
+                            g_strdup(value));
+        if (!nested) {
+            g_free(outer);
+            outer = *value ? NULL : g_steal_pointer(&key);
+            outer_indent = indent;
+        }
+    }
+}
+
+static bool read_file(const char *given, const char *kind, const char *name, Profile *profile, GError **error)
+{
+    g_autofree char *path = profile_expand_path(given);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_get_contents(path, &text, NULL, &cause))
+        return !g_file_test(path, G_FILE_TEST_EXISTS) || fail(error, ERROR_DENIED, "%s", cause->message);
+    read_section(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), kind, name, profile);
+    return true;
+}
+
+static Profile *profile_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+Profile *profile_load(const char *name, GError **error)
+{
+    const char *config = first_of(profile_variable("AWS_CONFIG_FILE"), "~/.aws/config");
+    const char *credentials = first_of(profile_variable("AWS_SHARED_CREDENTIALS_FILE"), "~/.aws/credentials");
+    g_autoptr(Profile) profile = profile_new();
+    if (!read_file(config, "profile", name, profile, error) ||
+        !read_file(credentials, "profile", name, profile, error))
+        return NULL;
+    g_autofree char *services = g_strdup(profile_get(profile, "services"));
+    return !services || read_file(config, "services", services, profile, error) ? g_steal_pointer(&profile)
+                                                                                : NULL;
+}
+
+Profile *profile_load_tool(const char *tool_file, const char *name, GError **error)
+{
+    g_autoptr(Profile) profile = profile_new();
+    return !tool_file || read_file(tool_file, "profile", name, profile, error) ? g_steal_pointer(&profile)
+                                                                               : NULL;
+}

@@ -1,0 +1,345 @@
+/* Reading a remote object: which ranges to ask for, and when.
+ *
+ * Its head and tail come from the block cache. Each range that the reader expects is a run of fetches: the
+ * first streams to the reader, and later ones are started early and drained only while that one has nothing.
+ */
+#include "store/s3/fetch.h"
+
+#include "base/limits.h"
+
+#include <inttypes.h>
+
+#define TAIL_BYTES (128 * KIB) /* holds most footers */
+#define PROOF_BYTES (4 * KIB)
+#define SMALLEST_FETCH (64 * KIB)
+#define FIRST_FETCH MIB
+#define LARGEST_FETCH (8 * MIB)
+#define SLICE_BYTES (32 * MIB)
+#define MAX_AHEAD 8   /* fetches of one input that are under way before they are needed */
+#define BUSY_CALLS 64 /* with this many in the whole store, nothing more is started early */
+
+typedef struct {
+    uint64_t position; /* the next byte to be read */
+    uint64_t next;     /* the first that no fetch covers */
+    uint64_t end;
+    uint64_t trust; /* how much more we dare to believe will be read */
+    GQueue fetches;
+} Run;
+
+typedef struct {
+    Input base;
+    Pin pin;
+    const Object *object;
+    size_t memory;
+    Block *head, *tail;
+    GPtrArray *runs;
+    Run *guess;          /* among the runs: the one made for a read that nobody announced */
+    uint64_t last_end;   /* of the last read */
+    size_t guess_length; /* grows while such reads follow each other */
+} S3Input;
+
+/* The fetches that hold a connection. */
+typedef struct {
+    Fetch *fetches[HTTP_MAX_AT_ONCE];
+    size_t count;
+} Live;
+
+static void run_free(void *data)
+{
+    Run *run = data;
+    g_queue_clear_full(&run->fetches, (GDestroyNotify)fetch_free);
+    g_free(run);
+}
+
+static void drop_run(S3Input *input, Run *run)
+{
+    if (run == input->guess)
+        input->guess = NULL;
+    g_ptr_array_remove(input->runs, run);
+}
+
+static Run *add_run(S3Input *input, uint64_t start, uint64_t end, uint64_t trust)
+{
+    Run *run = g_new(Run, 1);
+    *run = (Run){start, start, end, trust, G_QUEUE_INIT};
+    g_ptr_array_add(input->runs, run);
+    return run;
+}
+
+static Live find_live(const S3Input *input)
+{
+    Live live = {.count = 0};
+    for (guint i = 0; i < input->runs->len; i++)
+        for (const GList *link = ((Run *)input->runs->pdata[i])->fetches.head; link; link = link->next)
+            if (fetch_call(link->data) && live.count < HTTP_MAX_AT_ONCE)
+                live.fetches[live.count++] = link->data;
+    return live;
+}
+
+static Fetch *add_fetch(S3Input *input, Run *run, size_t needed)
+{
+    uint64_t length = CLAMP(run->trust, FIRST_FETCH, LARGEST_FETCH);
+    /* Runs that are read in turn wait for each other, in memory. */
+    if (input->runs->len > 1)
+        length = MIN(length, MAX(input->memory / input->runs->len, MAX(needed, SMALLEST_FETCH)));
+    uint64_t end = run->next + length;
+    /* Servers keep and check their data in blocks. */
+    if (length >= 2 * MIB)
+        end -= end % MIB;
+    if (end + length / 4 >= run->end)
+        end = run->end;
+    Fetch *fetch = fetch_new(&input->pin, run->next, end);
+    g_queue_push_tail(&run->fetches, fetch);
+    run->next = end;
+    return fetch;
+}
+
+static bool may_start_early(const S3Input *input, size_t live)
+{
+    return live < MIN(MAX_AHEAD, input->memory / MIB + 1) && input->pin.buffered < input->memory &&
+           http_busy(input->pin.store->http) < BUSY_CALLS;
+}
+
+static void fetch_ahead(S3Input *input, Run *current)
+{
+    size_t live = find_live(input).count;
+    for (guint i = 0; i < input->runs->len && may_start_early(input, live); i++) {
+        Run *run = input->runs->pdata[i];
+        if (!run->fetches.length) {
+            fetch_begin(add_fetch(input, run, 0));
+            live++;
+        }
+    }
+    uint64_t window = current->trust > FIRST_FETCH ? 2 * (current->trust - FIRST_FETCH) : 0;
+    for (; current->next < current->end && current->next - current->position < window &&
+           current->fetches.length < MAX_AHEAD && may_start_early(input, live);
+         live++)
+        fetch_begin(add_fetch(input, current, 0));
+}
+
+/* Before a fetch takes a connection when they are scarce, another gives its up: after taking in the rest of
+ * its range if there is room for that. */
+static void spare_connection(S3Input *input)
+{
+    Live live = find_live(input);
+    if (live.count < (http_busy(input->pin.store->http) < BUSY_CALLS ? HTTP_MAX_AT_ONCE - 1 : 2))
+        return;
+    Fetch *fetch = live.fetches[0];
+    if (input->pin.buffered + fetch_missing(fetch) <= input->memory)
+        http_wait(fetch_call(fetch), input->pin.cancel, NULL);
+    fetch_suspend(fetch);
+}
+
+static void wait_with_others(void *data, HttpCall *call)
+{
+    S3Input *input = data;
+    HttpCall *calls[HTTP_MAX_AT_ONCE] = {call};
+    size_t count = 1;
+    Live live = find_live(input);
+    for (size_t i = 0; i < live.count && count < HTTP_MAX_AT_ONCE; i++) {
+        HttpCall *other = fetch_call(live.fetches[i]);
+        if (other != call && (input->pin.buffered < input->memory || !http_reply(other)->status))
+            calls[count++] = other;
+    }
+    http_advance(calls, count);
+}
+
+/* This and the other read_ functions read the start of the range, and cut `length` to that. */
+static bool read_run(S3Input *input, Run *run, uint64_t offset, char *out, size_t *length, GError **error)
+{
+    while (run->fetches.length && fetch_end(run->fetches.head->data) <= offset)
+        fetch_free(g_queue_pop_head(&run->fetches));
+    run->position = offset;
+    run->next = MAX(run->next, offset);
+    Fetch *fetch = run->fetches.length ? run->fetches.head->data : add_fetch(input, run, *length);
+    *length = MIN(*length, fetch_end(fetch) - offset);
+    if (fetch_missing(fetch) && !fetch_call(fetch)) {
+        spare_connection(input);
+        fetch_begin(fetch);
+    }
+    fetch_ahead(input, run);
+    if (!fetch_read(fetch, offset, out, *length, wait_with_others, input, error))
+        return false;
+    run->position += *length;
+    run->trust += *length;
+    if (run->position == run->end)
+        drop_run(input, run);
+    else if (run->position == fetch_end(fetch))
+        fetch_free(g_queue_pop_head(&run->fetches));
+    return true;
+}
+
+static char *block_name(const S3Input *input, uint64_t offset)
+{
+    const char *etag = input->object->etag ? input->object->etag : "";
+    return g_strdup_printf("%" PRIu64 " %" PRIu64 " %s %s", offset, input->base.size, etag, input->pin.key);
+}
+
+static uint64_t tail_offset(const S3Input *input)
+{
+    return MAX(input->base.size, INPUT_HEAD + TAIL_BYTES) - TAIL_BYTES;
+}
+
+static Block *fetch_block(S3Input *input, uint64_t offset, size_t length, GError **error)
+{
+    g_autoptr(Block) block = block_new(offset, length);
+    g_autoptr(Fetch) fetch = fetch_new(&input->pin, offset, offset + length);
+    if (!fetch_read(fetch, offset, block->data, length, NULL, NULL, error))
+        return NULL;
+    block->etag = g_strdup(input->pin.etag);
+    return g_steal_pointer(&block);
+}
+
+/* An appendable object that has grown is still the same object if its first bytes are. */
+static bool prove_growth(S3Input *input, GError **error);
+
+static bool load_block(S3Input *input, Block **block, uint64_t offset, GError **error)
+{
+    BlockCache *cache = input->pin.store->blocks;
+    g_autofree char *name = block_name(input, offset);
+    g_autoptr(Block) found = NULL;
+    if (!block_cache_take(cache, name, &found, input->pin.cancel, error))
+        return false;
+    if (!found) {
+        bool unproven = input->pin.unproven;
+        found = fetch_block(input, offset, MIN(input->base.size - offset, offset ? TAIL_BYTES : INPUT_HEAD),
+                            error);
+        if (!offset)
+            input->pin.unproven = unproven; /* the head is what the rest is proved against */
+        else if (found && !prove_growth(input, error))
+            g_clear_pointer(&found, block_unref);
+        block_cache_put(cache, name, found);
+        if (!found)
+            return false;
+    }
+    if (!input->pin.etag)
+        input->pin.etag = g_strdup(found->etag);
+    if (g_strcmp0(input->pin.etag, found->etag) != 0)
+        return fail(error, ERROR_CHANGED, "it has changed since it was listed");
+    *block = g_steal_pointer(&found);
+    return true;
+}
+
+static bool prove_growth(S3Input *input, GError **error)
+{
+    if (!input->pin.unproven)
+        return true;
+    if (!input->head && !load_block(input, &input->head, 0, error))
+        return false;
+    g_autoptr(Block) now = fetch_block(input, 0, MIN(input->head->length, PROOF_BYTES), error);
+    if (!now)
+        return false;
+    input->pin.unproven = memcmp(now->data, input->head->data, now->length) != 0;
+    return !input->pin.unproven || fail(error, ERROR_CHANGED, "it has been replaced since it was listed");
+}
+
+static bool read_block(const Block *block, uint64_t offset, char *out, size_t *length)
+{
+    *length = MIN(*length, block->offset + block->length - offset);
+    memcpy(out, block->data + (offset - block->offset), *length);
+    return true;
+}
+
+static bool read_unexpected(S3Input *input, uint64_t offset, char *out, size_t *length, GError **error)
+{
+    if (offset + *length <= INPUT_HEAD)
+        return load_block(input, &input->head, 0, error) && read_block(input->head, offset, out, length);
+    if (offset >= tail_offset(input))
+        return (input->tail || load_block(input, &input->tail, tail_offset(input), error)) &&
+               read_block(input->tail, offset, out, length);
+    if (input->guess)
+        drop_run(input, input->guess);
+    input->guess_length = offset == input->last_end
+                              ? CLAMP(2 * input->guess_length, SMALLEST_FETCH, LARGEST_FETCH)
+                              : SMALLEST_FETCH;
+    uint64_t end = MIN(offset + MAX(*length, input->guess_length), input->base.size);
+    for (guint i = 0; i < input->runs->len; i++) {
+        const Run *run = input->runs->pdata[i];
+        end = run->position > offset ? MIN(end, run->position) : end;
+    }
+    input->guess = add_run(input, offset, end, end - offset);
+    return read_run(input, input->guess, offset, out, length, error);
+}
+
+static bool read_some(S3Input *input, uint64_t offset, char *out, size_t *length, GError **error)
+{
+    if (input->head && offset < input->head->length)
+        return read_block(input->head, offset, out, length);
+    for (guint i = 0; i < input->runs->len; i++) {
+        Run *run = input->runs->pdata[i];
+        if (run->position <= offset && offset < run->end)
+            return read_run(input, run, offset, out, length, error);
+    }
+    return read_unexpected(input, offset, out, length, error);
+}
+
+/* An object that only table metadata has named has no ETag in its blocks' names. */
+static void forget_blocks(const S3Input *input)
+{
+    g_autofree char *head = block_name(input, 0);
+    g_autofree char *tail = block_name(input, tail_offset(input));
+    block_cache_forget(input->pin.store->blocks, head);
+    block_cache_forget(input->pin.store->blocks, tail);
+}
+
+static bool read_input(Input *base, uint64_t offset, char *out, size_t length, GError **error)
+{
+    S3Input *input = (S3Input *)base;
+    for (size_t done = 0, count = 0; done < length; done += count) {
+        count = length - done;
+        if (!read_some(input, offset + done, out + done, &count, error) || !prove_growth(input, error)) {
+            /* Fetches can't go back, so a caller that tries again starts afresh. */
+            g_ptr_array_set_size(input->runs, 0);
+            input->guess = NULL;
+            if (!input->object->etag)
+                forget_blocks(input);
+            return false;
+        }
+        input->last_end = offset + done + count;
+    }
+    return true;
+}
+
+static void expect(Input *base, uint64_t offset, uint64_t length)
+{
+    S3Input *input = (S3Input *)base;
+    uint64_t start = input->head ? MAX(offset, input->head->length) : offset;
+    uint64_t end =
+        input->tail && offset + length > input->tail->offset ? input->tail->offset : offset + length;
+    if (start >= end || base->size <= INPUT_HEAD)
+        return;
+    for (guint i = input->runs->len; i--;) {
+        Run *run = input->runs->pdata[i];
+        if (run == input->guess || (run->position < end && start < run->end))
+            drop_run(input, run);
+    }
+    /* Whoever starts in the middle of an object has a slice to read, and isn't just taking a look. */
+    add_run(input, start, end,
+            offset > INPUT_HEAD && length <= SLICE_BYTES && !input->runs->len ? length : 0);
+}
+
+static void clear(Input *base)
+{
+    S3Input *input = (S3Input *)base;
+    g_ptr_array_unref(input->runs);
+    block_unref(input->head);
+    block_unref(input->tail);
+    g_free(input->pin.key);
+    g_free(input->pin.etag);
+}
+
+Input *s3_input(Store *base, const Object *object, size_t memory, const Cancel *cancel)
+{
+    S3Store *store = (S3Store *)base;
+    S3Input *input = g_new(S3Input, 1);
+    *input = (S3Input){.base = {read_input, expect, clear, object->size},
+                       .pin = {.store = store,
+                               .cancel = cancel,
+                               .key = s3_key(store, object),
+                               .etag = g_strdup(object->etag),
+                               .size = object->size},
+                       .object = object,
+                       .memory = memory,
+                       .runs = g_ptr_array_new_with_free_func(run_free)};
+    return &input->base;
+}

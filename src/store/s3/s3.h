@@ -1,0 +1,35 @@
+/* The store over a bucket: what its files share. */
+#pragma once
+
+#include "store/backend.h"
+#include "store/s3/block_cache.h"
+#include "store/s3/credentials.h"
+
+typedef struct {
+    Store base;
+    Address address;
+    Http *http;
+    Credentials *credentials; /* NULL if anonymous */
+    bool requester_pays;
+    bool probing;            /* one thread runs, and the address may still change */
+    char *bucket_url, *host; /* from the address */
+    atomic_bool lists_v1;    /* these two start as the provider's, and are learnt from replies too */
+    atomic_bool inflates;
+    BlockCache *blocks;
+} S3Store;
+
+Store *s3_open(const char *source, const StoreOptions *options, GError **error);
+
+/* Takes `bucket_url` and `host` from the address. */
+void s3_aim(S3Store *store);
+
+/* The object's key from the bucket's root. */
+char *s3_key(const S3Store *store, const Object *object);
+
+/* One listing of one entry. Sets `empty` if there is nothing below the source. */
+bool s3_probe(S3Store *store, bool *empty, GError **error);
+
+bool s3_list(Store *base, const char *directory, const ListOptions *options, Listing *listing,
+             const Cancel *cancel, GError **error);
+Input *s3_input(Store *base, const Object *object, size_t memory, const Cancel *cancel);
+Upload *s3_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error);

@@ -1,0 +1,91 @@
+/* Signing. libcurl's own signer gets S3's queries and keys wrong. */
+#include "store/s3/sigv4.h"
+
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
+#include <time.h>
+
+static void format_hex(const unsigned char digest[SHA256_DIGEST_LENGTH], char text[SIGV4_HASH_SIZE])
+{
+    for (size_t i = 0; i < SIGV4_HASH_SIZE - 1; i++)
+        text[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    text[SIGV4_HASH_SIZE - 1] = '\0';
+}
+
+void sigv4_hash(const void *data, size_t length, char hash[SIGV4_HASH_SIZE])
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    format_hex(SHA256(data, length, digest), hash);
+}
+
+void sigv4_time(int64_t seconds, char text[SIGV4_TIME_SIZE])
+{
+    struct tm parts;
+    if (!gmtime_r(&(time_t){seconds}, &parts) || !strftime(text, SIGV4_TIME_SIZE, "%Y%m%dT%H%M%SZ", &parts))
+        *text = '\0';
+}
+
+void sigv4_encode(GString *out, const char *text, const char *keep)
+{
+    g_string_append_uri_escaped(out, text, keep, FALSE);
+}
+
+void sigv4_add_parameter(GString *query, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    if (query->len)
+        g_string_append_c(query, '&');
+    sigv4_encode(query, name, NULL);
+    sigv4_encode(g_string_append_c(query, '='), value, NULL);
+}
+
+static int compare_headers(const void *one, const void *other)
+{
+    return strcmp(((const HttpHeader *)one)->name, ((const HttpHeader *)other)->name);
+}
+
+/* Without spaces at either end, and with one for each run of them. */
+static void append_value(GString *out, const char *value)
+{
+    for (const char *at = value + strspn(value, " "); *at; at++)
+        if (*at != ' ' || (at[1] && at[1] != ' '))
+            g_string_append_c(out, *at);
+}
+
+static void hash_request(const SigV4 *request, GString *names, char hash[SIGV4_HASH_SIZE])
+{
+    HttpHeaders sorted = *request->headers;
+    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_headers);
+    g_autoptr(GString) text = g_string_sized_new(512);
+    g_string_printf(text, "%s\n%s\n%s\n", request->method, request->path, request->query);
+    for (size_t i = 0; i < sorted.count; i++) {
+        g_string_append(g_string_append(names, i ? ";" : ""), sorted.items[i].name);
+        append_value(g_string_append_c(g_string_append(text, sorted.items[i].name), ':'),
+                     sorted.items[i].value);
+        g_string_append_c(text, '\n');
+    }
+    g_string_append_printf(text, "\n%s\n%s", names->str, request->payload);
+    sigv4_hash(text->str, text->len, hash);
+}
+
+char *sigv4_authorization(const SigV4 *request)
+{
+    g_autoptr(GString) names = g_string_sized_new(128);
+    char hash[SIGV4_HASH_SIZE];
+    hash_request(request, names, hash);
+    g_autofree char *date = g_strndup(request->time, strlen("YYYYMMDD"));
+    g_autofree char *scope = g_strjoin("/", date, request->region, request->service, "aws4_request", NULL);
+    g_autofree char *text = g_strjoin("\n", "AWS4-HMAC-SHA256", request->time, scope, hash, NULL);
+
+    g_autofree char *seed = g_strconcat("AWS4", request->secret, NULL);
+    const char *chain[] = {date, request->region, request->service, "aws4_request", text};
+    unsigned char key[SHA256_DIGEST_LENGTH];
+    for (size_t i = 0; i < G_N_ELEMENTS(chain); i++)
+        HMAC(EVP_sha256(), i ? key : (void *)seed, (int)(i ? sizeof key : strlen(seed)),
+             (const unsigned char *)chain[i], strlen(chain[i]), key, NULL);
+    format_hex(key, hash);
+    return g_strconcat("AWS4-HMAC-SHA256 Credential=", request->access_key, "/", scope,
+                       ", SignedHeaders=", names->str, ", Signature=", hash, NULL);
+}
