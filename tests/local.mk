@@ -30,3 +30,7 @@ EXTRA_DIST += tests/fuzz/parquet_fuzz.c
 EXTRA_DIST += tests/fuzz/parquet_seeds.py
 EXTRA_DIST += tests/fuzz/block_fuzz.c
 EXTRA_DIST += tests/fuzz/block_seeds.py
+EXTRA_DIST += tests/fuzz/json_fuzz.c
+EXTRA_DIST += tests/fuzz/json_seeds.py
+EXTRA_DIST += tests/fuzz/table_fuzz.c
+EXTRA_DIST += tests/fuzz/table_seeds.py

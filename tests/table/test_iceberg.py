@@ -1,0 +1,215 @@
+"""Iceberg: deletes, evolution, finding the current metadata, and refusals."""
+
+import gzip
+import json
+import random
+
+import pytest
+from support.logged_tables import (
+    IcebergTable,
+    avro,
+    pa,
+    parquet,
+    partitions,
+    put_table,
+    read_ids,
+    read_rows,
+    snapshot_paths,
+    with_id,
+)
+
+CSV = "lake/t/data.csv"
+
+
+def random_commit(rng, table, files, sequence):
+    """Adds data and deletes to the table, and applies them to `files`: entries with their live rows."""
+    key = rng.choice(["a", "b", None])
+    ids = [rng.choice([None, *range(8)]) for _ in range(12)]
+    rows = [{"id": value, "k": key, "n": 100 * sequence + n} for n, value in enumerate(ids)]
+    added = table.data({"k": key}, id=ids, k=[key] * 12, n=[row["n"] for row in rows])
+    older = list(files)
+    files.append((added, dict(enumerate(rows))))
+
+    target, live = rng.choice(files)
+    positions = rng.sample(range(12), 2)
+    by_position = (
+        table.vector(target, positions)
+        if rng.random() < 0.5
+        else table.position_deletes([(target, row) for row in positions], target["partition"])
+    )
+    for row in positions:
+        live.pop(row, None)
+
+    partition = rng.choice([None, {"k": "a"}, {"k": None}])
+    values = rng.choice([{"id": ids[0]}, {"id": ids[0], "k": key}])
+    for entry, live in older:
+        if partition in (None, entry["partition"]):
+            for row in [row for row in live if values.items() <= live[row].items()]:
+                del live[row]
+    table.commit(added, by_position, table.equality_deletes(partition, **{k: [v] for k, v in values.items()}))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_deletes_agree_with_a_model_at_every_snapshot(lake, seed):
+    rng, files, history = random.Random(seed), [], {}
+    table = IcebergTable([("id", "long"), ("k", "string"), ("n", "int")], by=["k"])
+    for sequence in range(1, 9):
+        random_commit(rng, table, files, sequence)
+        history[sequence] = [row for _, live in files for row in live.values()]
+        # Read after each commit, so that what was cached for a file meets its new deletes.
+        assert read_rows(put_table(lake, table.objects)) == history[sequence]
+    assert {number: read_rows(lake, path) for number, path in snapshot_paths(lake).items()} == history
+    assert read_rows(lake, "lake/t", "--set", "select=n") == [{"k": r["k"], "n": r["n"]} for r in history[8]]
+
+
+def test_deletes_hold_across_the_slices_of_a_large_file(lake):
+    table, count = IcebergTable(), 300_000
+    rng = random.Random(1)
+    file = table.data(id=range(count), k=[rng.randbytes(32).hex() for _ in range(count)])
+    gone = {*range(0, 65536, 3), *range(70_000, 120_000), 140_000, 200_000, count - 1}
+    put_table(lake, table.commit(file, table.vector(file, gone)))
+    ids = lake.cat(CSV, "--set", "select=id").split()[1:]
+    assert list(map(int, ids)) == [n for n in range(count) if n not in gone]
+
+
+def test_an_equality_delete_outlives_its_column(lake):
+    table = IcebergTable()
+    table.commit(table.data(id=[1, 2], k=["a", "b"]))
+    deletes = table.equality_deletes(k=["a"])
+    table.metadata["schemas"].append({"schema-id": 1, "fields": table.fields[:1]})
+    table.metadata["current-schema-id"] = 1
+    assert put_table(lake, table.commit(deletes)).cat(CSV) == "id\n2\n"
+    assert lake.cat(snapshot_paths(lake)[1] + "/data.csv") == "id,k\n1,a\n2,b\n"
+
+
+def test_nested_fields_are_renamed_reordered_promoted_and_given_defaults(lake):
+    point = pa.struct([with_id("x", pa.float32(), 3), with_id("gone", pa.int32(), 4), with_id("d", pa.date32(), 5)])
+    schema = pa.schema([with_id("old", pa.list_(with_id("element", point, 2)), 1)])
+    stored = pa.table([[[{"x": 0.1, "gone": 1, "d": 1}, None], None]], schema=schema)
+    fields = [
+        {"id": 5, "name": "at", "type": "timestamp"},
+        {"id": 6, "name": "gone", "type": "decimal(4,2)", "initial-default": "1.5"},
+        {"id": 3, "name": "x", "type": "double"},
+    ]
+    points = {"type": "list", "element-id": 2, "element": {"type": "struct", "fields": fields}}
+    tags = {"type": "map", "key-id": 8, "key": "int", "value-id": 9, "value": "binary"}
+    table = IcebergTable(
+        [
+            {"id": 1, "name": "points", "type": points},
+            {"id": 7, "name": "tags", "type": tags, "initial-default": {"keys": [1], "values": ["0AFF"]}},
+            {"id": 10, "name": "old", "type": "timestamptz", "initial-default": "2024-01-31T13:05:00.250+00:00"},
+        ]
+    )
+    rest = r'"tags":{"1":"\\x0aff"},"old":"2024-01-31 13:05:00.25+00:00"}'
+    assert put_table(lake, table.commit(table.file(parquet(stored), 2))).cat("lake/t/data.jsonl").splitlines() == [
+        '{"points":[{"at":"1970-01-02 00:00:00","gone":1.50,"x":0.10000000149011612},null],' + rest,
+        '{"points":null,' + rest,
+    ]
+
+
+def test_avro_data_files_and_variants(lake):
+    variant = {"type": "record", "name": "v", "fields": [{"name": n, "type": "bytes"} for n in ("metadata", "value")]}
+    fields = [{"name": "was_id", "type": "int", "field-id": 1}, {"name": "v", "type": variant, "field-id": 2}]
+    row = {"was_id": 7, "v": {"metadata": b"\1\0\0", "value": b"\x09hi"}}
+    table = IcebergTable([("id", "long"), ("v", "variant")])
+    file = table.file(avro({"type": "record", "name": "r", "fields": fields}, [row]), 1, file_format="AVRO")
+    assert read_rows(put_table(lake, table.commit(file))) == [{"id": 7, "v": "hi"}]
+
+
+def test_files_without_ids_need_the_name_mapping(lake):
+    table = IcebergTable(by=["k"])
+    put_table(lake, table.commit(table.file(parquet(pa.table({"OLD": [1]})), 1, {"k": "a/b"})))
+    assert "schema.name-mapping.default" in lake.refusal(CSV)
+    table.metadata["properties"] = {"schema.name-mapping.default": '[{"field-id":1,"names":["id","old"]}]'}
+    assert put_table(lake, table.commit()).cat(CSV) == "id,k\n1,a/b\n"
+    assert partitions(lake) == ["k=a%2Fb"]
+
+
+def test_an_empty_table_has_its_schema(lake):
+    table = IcebergTable()
+    put_table(lake, {"metadata/v1.metadata.json": json.dumps(table.metadata), "data/stray.csv": "id\n1\n"})
+    assert lake.cat(CSV) == "id,k\n"
+
+
+def two_commits():
+    table = IcebergTable()
+    table.commit(table.data(id=[1]))
+    return table.commit(table.data(id=[2]))
+
+
+def test_a_stale_hint_hides_no_commit(lake):
+    objects = two_commits()
+    objects["metadata/v10.gz.metadata.json"] = gzip.compress(objects.pop("metadata/v2.metadata.json"))
+    objects["metadata/v9.metadata.json"] = objects["metadata/v1.metadata.json"]
+    assert read_ids(put_table(lake, objects | {"metadata/version-hint.text": "9\n"})) == [1, 2]
+
+
+def test_the_hint_settles_a_tie(lake):
+    objects = two_commits()
+    for number, name in [(1, "00001-b"), (2, "00001-a")]:
+        objects[f"metadata/{name}.metadata.json"] = objects.pop(f"metadata/v{number}.metadata.json")
+    assert read_ids(put_table(lake, objects)) == [1, 2]
+    assert "version-hint.text" in lake.cat("lake/t/report.txt")
+    assert read_ids(put_table(lake, {"metadata/version-hint.text": "00001-b"})) == [1]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format-version": 4}, "format version 4"),
+        ({"current-snapshot-id": 2**70}, "no snapshot"),
+        ({"schemas": [{"schema-id": 0, "fields": [{"id": 1, "name": "id", "type": "int256"}]}]}, "int256"),
+        ({"schemas": [{"schema-id": 0, "fields": [{"id": 1, "name": "id", "type": "decimal(1,1)"}]}]}, "decimal(1,1)"),
+        ({"location": "s3://another/warehouse/t"}, "outside"),
+    ],
+)
+def test_metadata_that_cannot_be_followed_is_refused(lake, change, cause):
+    objects = two_commits()
+    newest = json.loads(objects["metadata/v2.metadata.json"]) | change
+    assert cause in put_table(lake, objects | {"metadata/v3.metadata.json": json.dumps(newest)}).refusal(CSV)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"key_metadata": b"key"}, "encryption"),
+        ({"content": 3}, "content type 3"),
+        ({"record_count": 5}, "metadata says 5"),
+        ({"file_path": IcebergTable.location + "/../../private"}, "outside"),
+        ({"file_path": IcebergTable.location + "/data/gone"}, "gone"),
+    ],
+)
+def test_entries_that_cannot_be_followed_are_refused(lake, change, cause):
+    table = IcebergTable()
+    file = table.data(id=[1])
+    (lake.scratch / "private").write_bytes(table.objects["data/000"])
+    assert cause in put_table(lake, table.commit(file | change)).refusal(CSV)
+
+
+@pytest.mark.parametrize("key", ["metadata/v1.metadata.json", "metadata/snap-1.avro", "metadata/1-m0.avro", "data/001"])
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_cut_or_lost_file_never_brings_deleted_rows_back(lake, key, lost):
+    table = IcebergTable()
+    file = table.data(id=[1, 2])
+    objects = table.commit(file, table.position_deletes([(file, 0)]))
+    data = objects.pop(key)
+    message = put_table(lake, objects if lost else objects | {key: data[:-20]}).refusal(CSV)
+    assert key.replace("metadata/v1", "") in message
+
+
+def test_a_manifest_cut_between_blocks_is_refused(lake):
+    table = IcebergTable()
+    objects = table.commit(table.data(id=[1]), table.data(id=[2]))
+    manifest, marker = objects["metadata/1-m0.avro"], bytes(range(16))
+    objects["metadata/1-m0.avro"] = manifest[: manifest.rindex(marker, 0, -16) + 16]
+    assert "cut short" in put_table(lake, objects).refusal(CSV)
+
+
+def test_a_wrong_size_is_forgiven_if_the_footer_agrees(lake):
+    table = IcebergTable()
+    assert read_ids(put_table(lake, table.commit(table.data(id=[1, 2]) | {"file_size_in_bytes": 99}))) == [1, 2]
+
+
+def test_a_directory_named_metadata_is_not_iceberg(lake):
+    lake.put({"t/metadata/a.csv": "id\n1\n"})
+    assert lake.cat(CSV, "--layout", "tables") == "id,partition_0\n1,metadata\n"
