@@ -3,8 +3,10 @@
 
 #include "base/parallel.h"
 #include "catalog/listings.h"
+#include "catalog/loose.h"
 #include "catalog/places.h"
 #include "catalog/remembered.h"
+#include "catalog/shards.h"
 
 #define LIMIT_GROWTH 8
 
@@ -123,7 +125,7 @@ static bool add_objects(const Visit *visit, const Table *table, const Places *pl
 {
     if (table->origin.kind != TABLE_FILES)
         return add_places(visit, table, places->places, limits, snapshot, error);
-    g_autoptr(GArray) files = places_loose_files(visit, table, error);
+    g_autoptr(GArray) files = loose_files(visit, table, error);
     return files && directory_add(snapshot, &table->rules, places->roots->pdata[0], files, error);
 }
 
@@ -135,7 +137,10 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
     if (!places_find(visit, table, path, &places, error))
         return NULL;
     RootCheck check = {visit, places.roots};
-    if (!parallel_for(places.roots->len, catalog_width(catalog), check_root, &check, visit->cancel, error) ||
+    /* Whole shards are many, and their listings show their logs anyway. */
+    bool whole_shards = table->origin.kind == TABLE_SHARDS && places.depth <= SHARDS_LEVELS;
+    if (!parallel_for(whole_shards ? 0 : places.roots->len, catalog_width(catalog), check_root, &check,
+                      visit->cancel, error) ||
         (table->origin.kind == TABLE_PARTITIONS && !*path && !places_descend(visit, table, &places, error)))
         return NULL;
 

@@ -31,5 +31,6 @@ bool listings_contents(const Visit *visit, const char *directory, bool glance, c
 void contents_clear(Contents *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contents, contents_clear)
 
-/* Roughly the memory that an object's description takes. */
+/* Roughly the memory that a Partition, and an object's description, take. */
+#define PARTITION_WEIGHT 400
 size_t listings_object_weight(const Object *object);

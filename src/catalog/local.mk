@@ -36,3 +36,5 @@ src_liblakemount_a_SOURCES += src/catalog/state.h
 src_liblakemount_a_SOURCES += src/catalog/survey.c
 src_liblakemount_a_SOURCES += src/catalog/survey.h
 dist_man_MANS += man/lakemount-settings.5
+src_liblakemount_a_SOURCES += src/catalog/loose.c
+src_liblakemount_a_SOURCES += src/catalog/loose.h

@@ -29,7 +29,10 @@ struct Memo {
     struct {
         GHashTable *entries;
         GQueue recent; /* the finished ones, last used first */
-        size_t weight;
+        size_t weight; /* of those */
+        /* The newest value too large to be among them. It would push out all else, and without it the listing
+         * of a huge level would never be used twice. */
+        Entry *giant;
     } locked;
 };
 
@@ -65,6 +68,8 @@ void memo_free(Memo *memo)
 static void evict(Memo *memo, Entry *entry)
 {
     g_hash_table_remove(memo->locked.entries, entry->key);
+    if (entry == memo->locked.giant)
+        memo->locked.giant = NULL;
     if (entry->link.data) {
         g_queue_unlink(&memo->locked.recent, &entry->link);
         entry->link.data = NULL;
@@ -167,21 +172,17 @@ static void finish(Memo *memo, Entry *entry, const Made *made, const char *whole
     if (!made->partial && !entry->error)
         promote(memo, entry, whole_key);
     entry->weight = made->weight + 2 * strlen(entry->key) + ENTRY_OVERHEAD;
+    if (entry->weight > memo->capacity / 2) {
+        if (memo->locked.giant)
+            evict(memo, memo->locked.giant);
+        memo->locked.giant = entry;
+        return;
+    }
     entry->link.data = entry;
     g_queue_push_head_link(&memo->locked.recent, &entry->link);
     memo->locked.weight += entry->weight;
-
-    /* One value past the capacity is spared, or the listing of a huge level would never be used twice. */
-    size_t spared = 0;
-    for (GList *item = memo->locked.recent.tail;
-         item != &entry->link && memo->locked.weight - spared > memo->capacity;) {
-        Entry *oldest = item->data;
-        item = item->prev;
-        if (!spared && oldest->weight > memo->capacity / 2 && entry->weight <= memo->capacity / 2)
-            spared = oldest->weight;
-        else
-            evict(memo, oldest);
-    }
+    while (memo->locked.weight > memo->capacity)
+        evict(memo, memo->locked.recent.tail->data);
 }
 
 static void make(Memo *memo, Entry *entry, const Visit *visit, const MemoRequest *request, Kept *previous,

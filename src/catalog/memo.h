@@ -58,7 +58,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kept, kept_unref)
 
 typedef struct Memo Memo;
 
-/* Keeps up to `capacity` bytes, and always the newest value. */
+/* Keeps up to `capacity` bytes, and the newest of the values that take over half of that. */
 Memo *memo_new(size_t capacity);
 void memo_free(Memo *memo);
 

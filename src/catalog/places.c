@@ -2,7 +2,6 @@
 #include "catalog/places.h"
 
 #include "base/text.h"
-#include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/shards.h"
 
@@ -269,24 +268,47 @@ bool places_descend(const Visit *visit, const Table *table, Places *places, GErr
     return descend(visit, table, places, NULL, error);
 }
 
+static bool make_roots(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                       Made *made, GError **error)
+{
+    const Shards *shards = request->data;
+    g_autoptr(GPtrArray) all = shards_roots(visit, shards, NULL, error);
+    if (!all)
+        return false;
+    GHashTable *by_table = made->value =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_ptr_array_set_free_func(all, NULL);
+    for (size_t i = 0; i < all->len; i++) {
+        g_autofree char *name = shards_table_name(shards, all->pdata[i]);
+        GPtrArray *roots = g_hash_table_lookup(by_table, name);
+        if (!roots)
+            g_hash_table_insert(by_table, g_steal_pointer(&name),
+                                roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free));
+        g_ptr_array_add(roots, all->pdata[i]);
+    }
+    made->weight = (size_t)all->len * PARTITION_WEIGHT;
+    return true;
+}
+
 static bool find_roots(const Visit *visit, const Table *table, const char *path, GPtrArray *roots,
                        GError **error)
 {
-    if (table->origin.kind != TABLE_SHARDS) {
-        g_ptr_array_add(roots, partition_new(table->origin.directory));
+    const Origin *origin = &table->origin;
+    if (origin->kind != TABLE_SHARDS) {
+        g_ptr_array_add(roots, partition_new(origin->directory));
         return true;
     }
-    const Shards *shards = shards_of_home(visit->catalog, table->origin.home);
-    g_autoptr(GPtrArray) all = shards_roots(visit, shards, NULL, error);
+    static const MemoKind kind = {"shards", make_roots, (GDestroyNotify)g_hash_table_unref};
+    MemoRequest request = {&kind, "", origin->home, NULL, shards_of_home(visit->catalog, origin->home)};
+    g_autoptr(Kept) kept = memo_get(visit->catalog->listings, visit, &request, error);
+    const GPtrArray *all = kept ? g_hash_table_lookup(kept->value, origin->stem) : NULL;
     for (size_t i = 0; all && i < all->len; i++) {
-        Partition *root = all->pdata[i];
-        if (!partition_path_within(root->path, path) && !partition_path_within(path, root->path))
-            continue;
-        g_autofree char *name = shards_table_name(shards, root);
-        if (g_str_equal(name, table->origin.stem) && directory_is_wanted(&table->rules, root->directory))
+        const Partition *root = all->pdata[i];
+        if ((partition_path_within(root->path, path) || partition_path_within(path, root->path)) &&
+            directory_is_wanted(&table->rules, root->directory))
             g_ptr_array_add(roots, directory_partition(&table->rules, root, root->directory));
     }
-    return all != NULL;
+    return kept != NULL;
 }
 
 bool places_can_trace(const Table *table, const char *path)
@@ -368,24 +390,4 @@ bool places_level(const Visit *visit, const Table *table, const Places *places, 
     g_ptr_array_sort(level->partitions, catalog_compare_names);
     drop_repeats(level->partitions);
     return true;
-}
-
-GArray *places_loose_files(const Visit *visit, const Table *table, GError **error)
-{
-    const Origin *origin = &table->origin;
-    g_autoptr(Kept) kept = listings_level(visit, origin->directory, error);
-    if (!kept)
-        return NULL;
-    const GArray *objects = ((const Listing *)kept->value)->objects;
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(Object));
-    g_array_set_clear_func(files, (GDestroyNotify)object_clear);
-    for (size_t i = 0; i < objects->len; i++) {
-        const Object *object = &g_array_index(objects, Object, i);
-        g_autofree char *stem = layout_stem(visit->catalog, origin->directory, object->key);
-        if (g_str_equal(stem, origin->stem)) {
-            Object copy = object_copy(object);
-            g_array_append_val(files, copy);
-        }
-    }
-    return files;
 }

@@ -32,8 +32,5 @@ bool places_level(const Visit *visit, const Table *table, const Places *places, 
 /* Replaces the places by all of the next level. */
 bool places_descend(const Visit *visit, const Table *table, Places *places, GError **error);
 
-/* An array of Object: the files of a TABLE_FILES, skipped ones included. */
-GArray *places_loose_files(const Visit *visit, const Table *table, GError **error);
-
 /* Fails with ERROR_NOT_FOUND. */
 bool places_refuse(const Table *table, const char *path, GError **error);

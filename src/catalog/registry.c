@@ -213,21 +213,21 @@ void registry_add(Registry *registry, const Survey *survey, bool may_number)
                            pass == 1);
 }
 
-static void forget(Registry *registry, Table *table)
+static void unsave(Transaction *transaction, Table *table)
 {
-    if (!table->remembered)
-        return;
     table->remembered = false;
-    g_auto(Transaction) transaction = state_write(registry->catalog->state);
-    state_execute(&transaction, "DELETE FROM tables WHERE schema = ? AND name = ?", "tt",
-                  table->public.schema, table->public.name);
-    remembered_forget(&transaction, table);
+    state_execute(transaction, "DELETE FROM tables WHERE schema = ? AND name = ?", "tt", table->public.schema,
+                  table->public.name);
 }
 
 void registry_forget(Registry *registry, Table *table)
 {
     LOCKED(&registry->lock);
-    forget(registry, table);
+    if (!table->remembered)
+        return;
+    g_auto(Transaction) transaction = state_write(registry->catalog->state);
+    unsave(&transaction, table);
+    remembered_forget(&transaction, table);
 }
 
 void registry_remove(Registry *registry, Table *table)
@@ -235,7 +235,10 @@ void registry_remove(Registry *registry, Table *table)
     LOCKED(&registry->lock);
     if (g_hash_table_lookup(registry->locked.tables_by_id, table->id) != table)
         return;
-    forget(registry, table);
+    if (table->remembered) {
+        g_auto(Transaction) transaction = state_write(registry->catalog->state);
+        unsave(&transaction, table);
+    }
     g_hash_table_remove(registry->locked.tables_by_id, table->id);
     NamedSchema *schema = g_hash_table_lookup(registry->locked.schemas, table->public.schema);
     g_hash_table_remove(schema->tables, table->public.name);

@@ -13,10 +13,11 @@ void registry_free(Registry *registry); /* and every table that it ever had */
  * number, or without `may_number`, nothing is done. */
 void registry_add(Registry *registry, const Survey *survey, bool may_number);
 
-/* Frees a table's name, and deletes what is remembered of it. A schema goes with its last table. */
+/* Frees a table's name. Its columns stay in the state, in case it comes back. A schema goes with its last
+ * table. */
 void registry_remove(Registry *registry, Table *table);
 
-/* Only the deleting: the table keeps its name for as long as it is listed. */
+/* Deletes all that is remembered of a table. It keeps its name for as long as it is listed. */
 void registry_forget(Registry *registry, Table *table);
 
 /* Each is NULL if there is no such name. */

@@ -7,8 +7,6 @@
 #include "catalog/listings.h"
 #include "catalog/places.h"
 
-#define PARTITION_WEIGHT 400
-
 typedef struct {
     Snapshot *snapshot;
     char *refusal; /* why it can't be read, though its partitions can be listed; or NULL */

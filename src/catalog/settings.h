@@ -25,7 +25,7 @@ typedef struct {
     GHashTable *values; /* every key that was set, to its text: for reports, and the engines' own settings */
 
     /* Of the settings that decide which columns the table has, `select` and fixed types aside.
-     * The remembered columns are dropped when it changes. */
+     * Columns are remembered for each value of it. */
     Digest shape;
     /* Of the settings that decide what is read from an object. Profiles and segments depend on it. */
     Digest reading;

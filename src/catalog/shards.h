@@ -3,6 +3,8 @@
 
 #include "catalog/parts.h"
 
+#define SHARDS_LEVELS 2 /* source_db and source_table */
+
 /* The Origin.home of a section's tables. No directory looks like it. */
 char *shards_home(const Shards *shards);
 

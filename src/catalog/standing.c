@@ -3,6 +3,7 @@
 
 #include "catalog/layout.h"
 #include "catalog/listings.h"
+#include "catalog/loose.h"
 #include "catalog/places.h"
 #include "catalog/registry.h"
 #include "catalog/shards.h"
@@ -52,15 +53,22 @@ static bool check_listed(const Visit *visit, const Table *table, bool *listed, G
                           catalog_compare_names);
         return level != NULL;
     }
-    g_autofree char *name = survey_name(visit->catalog, origin);
-    g_auto(Survey) survey = {0};
     *listed = false;
-    if (!survey_take(visit, origin->home, name, &survey, error))
-        return false;
-    for (size_t i = 0; i < survey.candidates->len; i++) {
-        g_autofree char *id = origin_id(&g_array_index(survey.candidates, Candidate, i).origin);
-        *listed |= g_str_equal(id, table->id);
+    if (origin->kind == TABLE_FILES) {
+        g_autoptr(GArray) files = loose_files(visit, table, error);
+        for (size_t i = 0; files && i < files->len && !*listed; i++)
+            *listed = !directory_object_junk(&g_array_index(files, Object, i), strlen(origin->directory));
+        return files != NULL;
     }
+    if (origin->kind == TABLE_DIRECTORY) {
+        *listed = true; /* the source */
+        return true;
+    }
+    g_auto(Places) places = {0};
+    if (!places_find(visit, table, "", &places, error) ||
+        (origin->kind == TABLE_PARTITIONS && !places_descend(visit, table, &places, error)))
+        return false;
+    *listed = places.places->len > 0;
     return true;
 }
 
@@ -100,7 +108,7 @@ static bool check_wanted(const Visit *visit, const Table *table, bool *wanted, G
     *wanted = directory_is_wanted(rules, table->origin.directory);
     if (!*wanted || table->origin.kind != TABLE_FILES || (!rules->include && !rules->exclude))
         return true;
-    g_autoptr(GArray) files = places_loose_files(visit, table, error);
+    g_autoptr(GArray) files = loose_files(visit, table, error);
     if (!files)
         return false;
     *wanted = !files->len;
@@ -118,8 +126,11 @@ bool standing_check(const Visit *visit, Table *table, bool *shown, GError **erro
     if (!check_layout(visit, &table->origin, &fits, error) ||
         (fits && (drops || !table->remembered) && !check_listed(visit, table, &listed, error)))
         return false;
-    if (!listed && whole && table->remembered)
-        layout_forget(catalog, table->origin.directory);
+    if (!listed && table->remembered) {
+        registry_forget(catalog->registry, table);
+        if (whole)
+            layout_forget(catalog, table->origin.directory);
+    }
     if (!fits || !listed) {
         registry_remove(catalog->registry, table);
         return true;

@@ -15,13 +15,15 @@
 #define BUSY_MILLISECONDS 3000
 #define LOCK_POLL_MILLISECONDS 2
 
-/* `owner` is a table's id. Changing any of this needs a new FORMAT_VERSION, and a way up from the old one. */
+/* `owner` is a table's id. Verdicts and columns are kept for each digest of the settings behind them, so that
+ * one run with other settings costs a mount nothing.
+ * Changing any of this needs a new FORMAT_VERSION, and a way up from the old one. */
 static const char schema_sql[] =
-    "CREATE TABLE verdicts (directory TEXT PRIMARY KEY, is_group INTEGER NOT NULL, settings TEXT NOT NULL,"
-    " reason TEXT NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE verdicts (directory TEXT, is_group INTEGER NOT NULL, settings TEXT, reason TEXT NOT NULL,"
+    " PRIMARY KEY (directory, settings)) WITHOUT ROWID;"
     "CREATE TABLE tables (schema TEXT, name TEXT, home TEXT NOT NULL, kind TEXT NOT NULL,"
     " directory TEXT NOT NULL, stem TEXT NOT NULL, PRIMARY KEY (schema, name)) WITHOUT ROWID;"
-    "CREATE TABLE columns (owner TEXT PRIMARY KEY, shape TEXT NOT NULL, columns TEXT NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE columns (owner TEXT, shape TEXT, columns TEXT NOT NULL, PRIMARY KEY (owner, shape));"
     "CREATE TABLE history (owner TEXT, number INTEGER, time INTEGER NOT NULL, change TEXT NOT NULL,"
     " PRIMARY KEY (owner, number)) WITHOUT ROWID;"
     "CREATE TABLE profiles (owner TEXT, key TEXT, seal BLOB NOT NULL, profile BLOB NOT NULL,"

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
+#include "catalog/loose.h"
 #include "catalog/shards.h"
 #include "table/file_name.h"
 
@@ -141,20 +142,23 @@ static bool survey_words(const Visit *visit, const GPtrArray *words, const char 
     return true;
 }
 
-static void survey_loose(const Catalog *catalog, const Contents *contents, const char *only, Survey *survey)
+static bool survey_loose(const Visit *visit, const Contents *contents, const char *only, Survey *survey,
+                         GError **error)
 {
+    const Catalog *catalog = visit->catalog;
     char *group = survey->home;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < contents->files->len; i++) {
-        char *stem = layout_stem(catalog, group, ((const Object *)contents->files->pdata[i])->key);
-        if (g_hash_table_add(seen, stem))
-            add_candidate(catalog, survey, only, (Origin){TABLE_FILES, NULL, group, stem}, true);
-    }
+    g_autoptr(Kept) kept = loose_get(visit, group, error);
+    if (!kept)
+        return false;
+    const GPtrArray *stems = ((const Loose *)kept->value)->stems;
+    for (size_t i = 0; i < stems->len; i++)
+        add_candidate(catalog, survey, only, (Origin){TABLE_FILES, NULL, group, stems->pdata[i]}, true);
     for (size_t i = 0; i < contents->partitions->len; i++)
         if (!shards_claim(catalog, contents->partitions->pdata[i])) {
             add_candidate(catalog, survey, only, (Origin){TABLE_PARTITIONS, NULL, group, ""}, true);
             break;
         }
+    return true;
 }
 
 static void note_left_out(Survey *survey, size_t *count, const char *key, const char *reason)
@@ -213,8 +217,8 @@ bool survey_take(const Visit *visit, const char *home, const char *only, Survey 
     if (!listings_contents(visit, home, false, NULL, &contents, error) ||
         !survey_words(visit, contents.words, only, survey, error))
         return false;
-    if (catalog->layout == LAYOUT_AUTO)
-        survey_loose(catalog, &contents, only, survey);
+    if (catalog->layout == LAYOUT_AUTO && !survey_loose(visit, &contents, only, survey, error))
+        return false;
     if (!only)
         note_all_left_out(catalog, contents.listing->value, survey);
     return true;

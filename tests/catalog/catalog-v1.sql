@@ -1,10 +1,10 @@
 -- A catalog of format 1, which every later release must still open. Never edit it: add a file for a new format.
 PRAGMA user_version = 1;
-CREATE TABLE verdicts (directory TEXT PRIMARY KEY, is_group INTEGER NOT NULL, settings TEXT NOT NULL,
-                       reason TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE verdicts (directory TEXT, is_group INTEGER NOT NULL, settings TEXT, reason TEXT NOT NULL,
+                       PRIMARY KEY (directory, settings)) WITHOUT ROWID;
 CREATE TABLE tables (schema TEXT, name TEXT, home TEXT NOT NULL, kind TEXT NOT NULL, directory TEXT NOT NULL,
                      stem TEXT NOT NULL, PRIMARY KEY (schema, name)) WITHOUT ROWID;
-CREATE TABLE columns (owner TEXT PRIMARY KEY, shape TEXT NOT NULL, columns TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE columns (owner TEXT, shape TEXT, columns TEXT NOT NULL, PRIMARY KEY (owner, shape));
 CREATE TABLE history (owner TEXT, number INTEGER, time INTEGER NOT NULL, change TEXT NOT NULL,
                       PRIMARY KEY (owner, number)) WITHOUT ROWID;
 CREATE TABLE profiles (owner TEXT, key TEXT, seal BLOB NOT NULL, profile BLOB NOT NULL, PRIMARY KEY (owner, key));

@@ -139,3 +139,13 @@ def test_kill_9_at_any_point_leaves_a_sound_catalog(lake):
         assert query(catalog_file(lake), "PRAGMA integrity_check") == [("ok",)]
         assert not list((lake.scratch / "state").rglob("*damaged*"))
     assert killed > 50
+
+
+def test_one_run_with_other_settings_loses_nothing(lake):
+    lake.put({"t/eu/b.csv": ONE, "t/us/b.csv": TWO}).cat("lake/t/data.csv")
+    lake.put({"t/asia/a.csv": "city,id\nOslo,3\n"})
+    before = lake.cat("lake/t/data.csv")
+    assert before.startswith("id,name,city,")
+    assert lake.ls("t", "--set", "delimiter=,") == ["asia", "eu", "us"]
+    assert lake.cat("lake/t/data.csv", "--set", "null=-").startswith("city,id,name,")
+    assert lake.cat("lake/t/data.csv") == before
