@@ -28,6 +28,16 @@ const Field *schema_find(const Schema *schema, const char *name)
     return NULL;
 }
 
+bool schema_same_names(const Schema *one, const Schema *other)
+{
+    if (!one || one->count != other->count)
+        return false;
+    for (size_t i = 0; i < one->count; i++)
+        if (strcmp(one->fields[i].name, other->fields[i].name) != 0)
+            return false;
+    return true;
+}
+
 Schema schema_copy(const Schema *schema)
 {
     Schema copy = {0};

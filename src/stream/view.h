@@ -33,6 +33,10 @@ typedef struct {
      * feeds, or -1. */
     const Schema *fields;
     const int *targets;
+    const GPtrArray *notes; /* sentences; may be NULL */
+    const GError *problem;  /* only in a tolerant view */
+    uint64_t rejected;      /* tolerated bad rows */
+    const Buffer *rejects;  /* for each, a line of `"line":...,"cause":...,"text":...` */
 } ViewObject;
 
 typedef struct {
@@ -50,12 +54,16 @@ typedef struct {
     bool exact;       /* the schema rests on all of the table, not on a sample */
     int64_t rows;     /* in the scope; -1 if not known */
     GPtrArray *notes; /* sentences for report.txt */
+    GError *problem;  /* only in a tolerant view: why the rows can't be served */
     Digest digest;    /* of the objects, settings and schema: equal digests mean equal rows */
 } View;
 
 View *view_ref(View *view);
 void view_unref(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_unref)
+
+/* The text of schema.json. */
+char *view_schema_json(const View *view);
 
 /* The value that a partition column has in a partition, as canonical text; NULL for NULL. Also for a data
  * column that stands in for a partition key because the two always agree. */

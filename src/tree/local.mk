@@ -1,1 +1,9 @@
 src_liblakemount_a_SOURCES += src/tree/tree.h
+src_liblakemount_a_SOURCES += src/tree/browse.c
+src_liblakemount_a_SOURCES += src/tree/files.c
+src_liblakemount_a_SOURCES += src/tree/node.c
+src_liblakemount_a_SOURCES += src/tree/node.h
+src_liblakemount_a_SOURCES += src/tree/preview.c
+src_liblakemount_a_SOURCES += src/tree/report.c
+src_liblakemount_a_SOURCES += src/tree/scan.c
+src_liblakemount_a_SOURCES += src/tree/tree.c

@@ -6,6 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "stream/content.h"
+#include "stream/cursor.h"
 
 typedef struct {
     CatalogOptions catalog;
@@ -49,17 +50,8 @@ GArray *tree_list(Tree *tree, const char *path, const Cancel *cancel, GError **e
  * report.txt. `mtime` may be NULL. */
 Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *cancel, GError **error);
 
-/* A stream from its start, rendered as it is read under the schema known so far. It fails at a row that
- * doesn't fit. For one thread at a time. */
-typedef struct Cursor Cursor;
-
+/* For a file that is `streamable`. Its failures are logged and reported too. */
 Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GError **error);
-
-/* Up to `capacity` bytes; a `length` of 0 is the end. */
-bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, const Cancel *cancel,
-                 GError **error);
-void cursor_close(Cursor *cursor);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_close)
 
 /* Stops trusting the listings at and below a path. */
 bool tree_refresh(Tree *tree, const char *path, const Cancel *cancel, GError **error);

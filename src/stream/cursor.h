@@ -1,0 +1,19 @@
+/* A text stream from its start, rendered as it is read under the schema known so far. It fails at a row that
+ * doesn't fit. For one thread at a time. */
+#pragma once
+
+#include "stream/engine.h"
+
+typedef struct Cursor Cursor;
+
+/* Renders the first rows already, so that most failures come before any byte does. */
+Cursor *cursor_open(View *view, const WriterClass *writer, const Cancel *cancel, GError **error);
+
+/* Up to `capacity` bytes; a `length` of 0 is the end. After a failure, every read fails. */
+bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, const Cancel *cancel,
+                 GError **error);
+void cursor_close(Cursor *cursor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_close)
+
+/* Called once, with the error, if a read fails. `data` is freed with the cursor, by g_free. */
+void cursor_on_failure(Cursor *cursor, void (*report)(void *data, const GError *error), void *data);

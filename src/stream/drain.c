@@ -1,0 +1,63 @@
+/* Buffering a writer's output on its way to a spool. */
+#include "stream/drain.h"
+
+/* Small enough to be checksummed and written while it is still in the CPU's cache. */
+#define FLUSH_BYTES (256 * KIB)
+
+Drain *drains_new(Job *job, const Schema *schema, unsigned count)
+{
+    Drain *drains = g_new(Drain, count);
+    for (unsigned i = 0; i < count; i++)
+        drains[i] = (Drain){job, schema, .spool.cache = job->engine->cache};
+    return drains;
+}
+
+void drains_free(Drain *drains, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        drain_discard(&drains[i]);
+        spool_clear(&drains[i].spool);
+    }
+    g_free(drains);
+}
+
+static bool flush(Drain *drain, GError **error)
+{
+    size_t length = drain->pending.length;
+    drain->pending.length = 0;
+    spool_write(&drain->spool, drain->pending.data, length);
+    return job_add_rendered(drain->job, length, error);
+}
+
+bool drain_write(Drain *drain, const Batch *batch, GError **error)
+{
+    const WriterClass *class = drain->job->writer;
+    if (!drain->writer)
+        drain->writer = class->open(drain->schema);
+    return class->write(drain->writer, batch, &drain->pending, error) &&
+           (drain->pending.length < FLUSH_BYTES || flush(drain, error));
+}
+
+bool drain_finish(Drain *drain, Segment *segment, GError **error)
+{
+    const WriterClass *class = drain->job->writer;
+    g_auto(Buffer) index = {0};
+    if (drain->writer && class->finish)
+        class->finish(drain->writer, &drain->pending, &index);
+    if (!flush(drain, error))
+        return false;
+    *segment = spool_finish(&drain->spool);
+    segment->index = index.length ? g_bytes_new(index.data, index.length) : NULL;
+    drain_discard(drain);
+    return true;
+}
+
+void drain_discard(Drain *drain)
+{
+    if (drain->writer)
+        drain->job->writer->close(g_steal_pointer(&drain->writer));
+    drain->job->rendered -= drain->spool.segment.length;
+    spool_discard(&drain->spool);
+    /* A worker that waits for memory must hold none. */
+    buffer_clear(&drain->pending);
+}

@@ -1,0 +1,23 @@
+/* One worker's way from batches to segments in the cache. */
+#pragma once
+
+#include "stream/engine_state.h"
+
+typedef struct {
+    Job *job;
+    const Schema *schema;
+    Writer *writer; /* while a segment is under way */
+    Buffer pending;
+    Spool spool;
+} Drain;
+
+/* They write with the job's writer. */
+Drain *drains_new(Job *job, const Schema *schema, unsigned count);
+void drains_free(Drain *drains, unsigned count);
+
+/* The first batch starts a segment. Fails when the stream gets too large. */
+bool drain_write(Drain *drain, const Batch *batch, GError **error);
+bool drain_finish(Drain *drain, Segment *segment, GError **error);
+
+/* Forgets the segment under way, if there is one. */
+void drain_discard(Drain *drain);

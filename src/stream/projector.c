@@ -1,0 +1,180 @@
+/* Mapping and normalizing columns. */
+#include "stream/projector.h"
+
+#include "base/text.h"
+
+#define SAMPLED "that rests on a sample; read the whole file, or run lakemount scan"
+
+struct Projector {
+    const Shape *shape;
+    const ObjectReader *reader;
+    const ObjectProfile *profile;
+    bool loosely;
+    size_t field_count; /* that have been mapped */
+    int *targets;
+    bool *untouched; /* for each field: the object's profile shows it to be canonical */
+    Cell *constants;
+    Column *columns;
+    Arena constant_text, text;
+    Buffer cells;
+};
+
+Projector *projector_new(const Shape *shape, const ObjectReader *reader, const ObjectProfile *profile,
+                         bool loosely, GError **error)
+{
+    size_t width = shape->schema.count;
+    g_autoptr(Projector) projector = g_new(Projector, 1);
+    *projector = (Projector){shape,
+                             reader,
+                             profile,
+                             loosely,
+                             .constants = g_new(Cell, width + 1),
+                             .columns = g_new(Column, width + 1)};
+    if (!shape_partition_cells(shape, reader->entry->partition, &projector->constant_text,
+                               projector->constants, error))
+        return NULL;
+    /* A data column that stands in for a partition key has its own values. */
+    for (size_t i = 0; i < width; i++)
+        if (shape->columns[i].data >= 0)
+            projector->constants[i] = cell_null();
+    return g_steal_pointer(&projector);
+}
+
+void projector_free(Projector *projector)
+{
+    g_free(projector->targets);
+    g_free(projector->untouched);
+    g_free(projector->constants);
+    g_free(projector->columns);
+    arena_clear(&projector->constant_text);
+    arena_clear(&projector->text);
+    buffer_clear(&projector->cells);
+    g_free(projector);
+}
+
+static bool is_canonical(const Projector *projector, const ValueProfile *values, size_t column)
+{
+    Type type = shape_check_type(projector->shape, column);
+    Spelling spelling = shape_spelling(projector->shape, column, &projector->reader->reader->layout);
+    return infer_is_canonical(values, &type, &spelling);
+}
+
+static void map_fields(Projector *projector)
+{
+    const Shape *shape = projector->shape;
+    const Schema *fields = &projector->reader->fields;
+    g_free(projector->targets);
+    projector->targets = shape_targets(shape, fields, projector->loosely);
+    projector->field_count = fields->count;
+
+    /* A slice of JSON meets its keys in an order of its own, so this goes by column. */
+    const ObjectProfile *profile = projector->profile;
+    g_autofree bool *canonical = g_new0(bool, shape->schema.count + 1);
+    g_autofree int *profile_targets = profile ? shape_targets(shape, &profile->fields, false) : NULL;
+    for (size_t i = 0; profile && i < profile->fields.count; i++)
+        if (profile_targets[i] >= 0)
+            canonical[profile_targets[i]] =
+                is_canonical(projector, &profile->columns[i].values, (size_t)profile_targets[i]);
+    projector->untouched = g_renew(bool, projector->untouched, fields->count + 1);
+    for (size_t i = 0; i < fields->count; i++) {
+        int target = projector->targets[i];
+        projector->untouched[i] =
+            target >= 0 && (canonical[target] || shape->schema.fields[target].type.kind == TYPE_STRING);
+    }
+}
+
+static bool check_empty(const Projector *projector, const Batch *batch, size_t field, GError **error)
+{
+    for (size_t row = 0; row < batch->rows; row++)
+        if (column_cell(&batch->columns[field], row)->length) {
+            g_autofree char *place = batch_place(batch, row);
+            return fail(error, ERROR_BAD_DATA, "%s: field %zu, '%s', is not in the schema (" SAMPLED ")",
+                        place, field + 1, projector->reader->fields.fields[field].name);
+        }
+    return true;
+}
+
+static bool needs_conversion(const Projector *projector, const Batch *batch, const ValueProfile *seen,
+                             size_t field)
+{
+    if (projector->untouched[field])
+        return false;
+    const Type *type = &projector->reader->fields.fields[field].type;
+    ValueProfile values = {0};
+    if (seen) {
+        values = seen[field];
+    } else if (type->kind == TYPE_NONE) {
+        infer_add_text(&values, &batch->columns[field], batch->rows, &projector->reader->spelling);
+    } else {
+        infer_add_type(&values, type);
+        infer_add_declared(&values, type->kind, &batch->columns[field], batch->rows);
+    }
+    return !is_canonical(projector, &values, (size_t)projector->targets[field]);
+}
+
+static bool refuse_value(const Projector *projector, const Batch *batch, size_t field, size_t row,
+                         GError **error)
+{
+    const Cell *cell = column_cell(&batch->columns[field], row);
+    const Field *column = &projector->shape->schema.fields[projector->targets[field]];
+    g_autofree char *place = batch_place(batch, row);
+    g_autofree char *value = text_excerpt(cell->data, cell->length);
+    return fail(error, ERROR_BAD_DATA, "%s: column %s is %s, which can't hold '%s' (%s)", place, column->name,
+                type_kind_name(column->type.kind), value,
+                projector->profile ? "declare another type with the column setting" : SAMPLED);
+}
+
+static bool convert(Projector *projector, const Batch *batch, size_t field, Cell *cells, GError **error)
+{
+    size_t column = (size_t)projector->targets[field];
+    TypeKind from = projector->reader->fields.fields[field].type.kind;
+    Type to = shape_check_type(projector->shape, column);
+    Spelling spelling = shape_spelling(projector->shape, column, &projector->reader->reader->layout);
+    /* Declared text never becomes anything else by itself, and nothing changes its kind but by widening. */
+    bool widens = from == to.kind || (type_is_number(from) && type_is_number(to.kind)) ||
+                  (from == TYPE_DATE && to.kind == TYPE_TIMESTAMP);
+    for (size_t row = 0; row < batch->rows; row++) {
+        const Cell *cell = column_cell(&batch->columns[field], row);
+        bool fits = widens ? value_convert(cell, from, &to, &projector->text, &cells[row])
+                           : (from != TYPE_STRING || cell_is_null(cell)) &&
+                                 value_normalize(cell, &spelling, &to, &projector->text, &cells[row]);
+        if (!fits)
+            return refuse_value(projector, batch, field, row, error);
+    }
+    return true;
+}
+
+bool projector_run(Projector *projector, const Batch *in, const ValueProfile *seen, Batch *out,
+                   GError **error)
+{
+    size_t width = projector->shape->schema.count;
+    if (!projector->targets || projector->field_count != projector->reader->fields.count)
+        map_fields(projector);
+    arena_reset(&projector->text);
+    for (size_t i = 0; i < width; i++)
+        projector->columns[i] = (Column){&projector->constants[i], 0};
+
+    bool in_place = true;
+    Cell *spare = NULL;
+    for (size_t i = 0; i < in->width; i++) {
+        int target = projector->targets[i];
+        in_place &= target == (int)i;
+        if (target == TARGET_UNKNOWN && !check_empty(projector, in, i, error))
+            return false;
+        if (target < 0)
+            continue;
+        projector->columns[target] = in->columns[i];
+        if (!needs_conversion(projector, in, seen, i))
+            continue;
+        if (!spare)
+            spare = (Cell *)buffer_reserve(&projector->cells, (in->width - i) * in->rows * sizeof *spare);
+        if (!convert(projector, in, i, spare, error))
+            return false;
+        projector->columns[target] = (Column){spare, 1};
+        spare += in->rows;
+    }
+    *out = (Batch){in->rows,     width,         projector->columns,
+                   in->lines,    in->first_row, in_place && !spare ? in->csv_rows : NULL,
+                   in->csv_width};
+    return true;
+}

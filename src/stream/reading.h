@@ -1,0 +1,63 @@
+/* Reading a table's objects under its settings: with the names that a headerless object borrows, the types
+ * that are fixed, and bad rows set aside. Errors name the object. */
+#pragma once
+
+#include "stream/engine_state.h"
+#include "stream/profile.h"
+
+/* How one snapshot's objects are read. Shared between threads. */
+typedef struct {
+    Engine *engine;
+    Snapshot *snapshot;
+    const TableSettings *settings;
+    ReaderOptions options;
+    Schema fixed;            /* from _schema.json and the settings, under clean names; partition keys too */
+    GHashTable *fixed_types; /* name to Type */
+    Digest digest;           /* of all this but the objects */
+} Reading;
+
+Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *settings);
+void reading_free(Reading *reading);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reading, reading_free)
+
+/* What an object's profile is stored under. */
+Digest reading_version(const Reading *reading, const TableObject *entry);
+
+/* Puts the object's URL before an error. Is false. */
+bool reading_blame(const Reading *reading, const TableObject *entry, GError **error);
+
+typedef struct {
+    const TableObject *entry;
+    uint64_t slice_bytes; /* 0 for the whole object */
+    size_t slice;
+    const Borrowed *borrowed; /* if it is settled already; else NULL */
+    const Schema *lent;       /* otherwise: names for it if it has none, and is as wide. May be NULL */
+    size_t memory;
+} ObjectPart;
+
+/* Stored bytes in the part. */
+uint64_t object_part_size(const ObjectPart *part);
+
+typedef struct {
+    const Reading *reading;
+    const TableObject *entry;
+    Input *input;
+    Reader *reader;
+    Schema fields; /* the reader's, named as borrowed and typed as fixed */
+    Spelling spelling;
+    uint64_t rejected;
+    Buffer rejects; /* see ObjectProfile */
+    struct Fixing *fixing;
+} ObjectReader;
+
+ObjectReader *object_reader_open(const Reading *reading, const ObjectPart *part, const Cancel *cancel,
+                                 GError **error);
+bool object_reader_next(ObjectReader *reader, Batch *batch, GError **error);
+void object_reader_close(ObjectReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ObjectReader, object_reader_close)
+
+/* Sets a bad row aside; false once there are too many. */
+bool object_reader_reject(void *reader, uint64_t line, const char *cause, const char *text, size_t length);
+
+/* "line 12" or "row 12". */
+char *batch_place(const Batch *batch, size_t row);

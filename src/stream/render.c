@@ -1,0 +1,232 @@
+/* Putting a stream together: segments from the cache, and the missing ones rendered in parallel. */
+#include "base/lock.h"
+#include "base/parallel.h"
+#include "stream/assembly.h"
+#include "stream/drain.h"
+#include "stream/view_data.h"
+
+typedef struct {
+    Engine *engine;
+    View *view;
+    const WriterClass *writer;
+    Content *content;
+    Digest *keys; /* one for each stretch */
+    bool *known;  /* likewise: its length is */
+    GArray *todo; /* indexes of stretches */
+    Job *job;
+    Drain *drains;
+} Rendering;
+
+static uint64_t stored_size(const View *view, const Stretch *stretch)
+{
+    const Subject *subject = &view_data(view)->study.subjects.items[stretch->object];
+    return object_part_size(&(ObjectPart){
+        .entry = subject->entry, .slice_bytes = subject->profile->slice_bytes, .slice = stretch->slice});
+}
+
+size_t stretch_memory(const View *view, const Stretch *stretch)
+{
+    return engine_task_memory(view_data(view)->study.reading->engine, stored_size(view, stretch));
+}
+
+static const Digest *object_keys(View *view, const WriterClass *writer, GError **error)
+{
+    ViewData *data = view_data(view);
+    LOCKED(&data->lock);
+    Digest *keys = g_hash_table_lookup(data->segment_keys, writer);
+    if (keys)
+        return keys;
+    keys = g_new(Digest, view->object_count + 1);
+    for (size_t i = 0; i < view->object_count; i++) {
+        const Subject *subject = &data->study.subjects.items[i];
+        if (!view->objects[i].checked || !shape_segment_key(data->study.shape, subject, writer, &keys[i])) {
+            g_free(keys);
+            error_set(error, ERROR_CHANGED, "the table changed while it was being read");
+            reading_blame(data->study.reading, subject->entry, error);
+            return NULL;
+        }
+    }
+    g_hash_table_insert(data->segment_keys, (void *)writer, keys);
+    return keys;
+}
+
+static void find_segments(Rendering *rendering, const Digest *keys)
+{
+    const View *view = rendering->view;
+    Content *content = rendering->content;
+    size_t count = 0;
+    for (size_t i = 0; i < view->object_count; i++)
+        count += slice_rows_count(view, i);
+    content->stretches = g_new(Stretch, count + 1);
+    rendering->keys = g_new(Digest, count + 1);
+    rendering->known = g_new(bool, count + 1);
+    for (size_t object = 0; object < view->object_count; object++)
+        for (size_t slice = 0; view->objects[object].rows && slice < slice_rows_count(view, object);
+             slice++) {
+            size_t i = content->count++;
+            content->stretches[i] = (Stretch){.object = object, .slice = slice};
+            rendering->keys[i] = shape_slice_key(&keys[object], slice);
+            rendering->known[i] =
+                cache_find(rendering->engine->cache, &rendering->keys[i], &content->stretches[i].segment);
+        }
+}
+
+static bool is_stored(const Segment *segment)
+{
+    return segment->pack || !segment->length;
+}
+
+static bool render_stretch(Rendering *rendering, Stretch *stretch, Drain *drain, const Cancel *cancel,
+                           GError **error)
+{
+    const View *view = rendering->view;
+    g_autoptr(SliceRows) rows =
+        slice_rows_open(view, stretch->object, stretch->slice, stretch_memory(view, stretch), cancel, error);
+    for (Batch batch; rows && cancel_check(cancel, error) && slice_rows_next(rows, &batch, error);) {
+        if (!batch.rows) {
+            segment_clear(&stretch->segment);
+            return drain_finish(drain, &stretch->segment, error);
+        }
+        if (!drain_write(drain, &batch, error))
+            return error_is_content(*error) &&
+                   reading_blame(view_data(view)->study.reading, view->objects[stretch->object].entry, error);
+    }
+    return false;
+}
+
+static bool run_task(void *data, size_t task, unsigned worker, const Cancel *cancel, GError **error)
+{
+    Rendering *rendering = data;
+    Engine *engine = rendering->engine;
+    size_t index = g_array_index(rendering->todo, size_t, task);
+    Stretch *stretch = &rendering->content->stretches[index];
+    size_t memory = stretch_memory(rendering->view, stretch);
+    if (!budget_reserve(&engine->budget, memory, cancel, error))
+        return false;
+    bool done = render_stretch(rendering, stretch, &rendering->drains[worker], cancel, error);
+    drain_discard(&rendering->drains[worker]);
+    budget_release(&engine->budget, memory);
+    if (done)
+        cache_add(engine->cache, &rendering->keys[index], &stretch->segment);
+    rendering->known[index] |= done;
+    rendering->job->done += stored_size(rendering->view, stretch);
+    return done;
+}
+
+/* Renders the segments of unknown length or, once there are none, those that aren't stored. */
+static bool render_missing(Rendering *rendering, bool unknown, GError **trouble, const Cancel *cancel,
+                           GError **error)
+{
+    const Content *content = rendering->content;
+    g_autoptr(GArray) todo = rendering->todo = g_array_new(FALSE, FALSE, sizeof(size_t));
+    uint64_t total = 0, size = g_bytes_get_size(content->header), kept = size;
+    for (size_t i = 0; i < content->count; i++) {
+        const Segment *segment = &content->stretches[i].segment;
+        size += segment->length;
+        if (unknown ? rendering->known[i] : is_stored(segment)) {
+            kept += segment->length;
+            continue;
+        }
+        g_array_append_val(todo, i);
+        total += stored_size(rendering->view, &content->stretches[i]);
+    }
+    g_autoptr(Job) job = rendering->job =
+        job_begin(rendering->engine, &rendering->view->scope, rendering->writer, total);
+    if (!job_add_rendered(job, size, error))
+        return false;
+    if (!todo->len || (!unknown && size > cache_capacity(rendering->engine->cache)))
+        return true;
+    job->rendered = kept;
+    unsigned width = engine_width(rendering->engine);
+    rendering->drains = drains_new(job, &rendering->view->schema, width);
+    bool done = parallel_for(todo->len, width, run_task, rendering, cancel, error);
+    for (unsigned i = 0; i < width && !*trouble; i++)
+        *trouble = g_steal_pointer(&rendering->drains[i].spool.trouble);
+    drains_free(rendering->drains, width);
+    for (size_t i = 0; i < todo->len; i++)
+        segment_persist(&content->stretches[g_array_index(todo, size_t, i)].segment);
+    return done;
+}
+
+static GBytes *bytes_of(Buffer buffer)
+{
+    return g_bytes_new_take(buffer.data, buffer.length);
+}
+
+static bool lay_out(Rendering *rendering, GError **trouble, GError **error)
+{
+    Content *content = rendering->content;
+    g_autofree WrittenSegment *written = g_new(WrittenSegment, content->count + 1);
+    g_auto(Buffer) fields = {0};
+    buffer_append(&fields, g_bytes_get_data(content->header, NULL), g_bytes_get_size(content->header));
+    content->size = fields.length;
+    size_t filled = 0;
+    bool all_stored = true;
+    for (size_t i = 0; i < content->count; i++) {
+        Stretch *stretch = &content->stretches[i];
+        stretch->start = content->size;
+        content->size += stretch->segment.length;
+        all_stored &= is_stored(&stretch->segment);
+        if (stretch->segment.length)
+            written[filled++] =
+                (WrittenSegment){stretch->start, stretch->segment.length, stretch->segment.index};
+        digest_add(&fields, &rendering->keys[i]);
+        digest_add_number(&fields, stretch->segment.checksum);
+    }
+    if (!all_stored && !engine_may_overflow(rendering->engine)) {
+        g_propagate_error(error, g_steal_pointer(trouble));
+        return fail_in(error, "%s/%s", view_data(rendering->view)->path, rendering->writer->file_name);
+    }
+    Buffer footer = {0};
+    if (rendering->writer->footer)
+        rendering->writer->footer(&rendering->view->schema, written, filled, &footer);
+    buffer_append(&fields, footer.data, footer.length);
+    content->size += footer.length;
+    content->footer = bytes_of(footer);
+    content->id = digest_of(&fields);
+    content->replays = all_stored ? NULL : replays_new(rendering->view, rendering->writer);
+    return true;
+}
+
+static Content *assemble(Engine *engine, View *view, const WriterClass *writer, GArray *pins,
+                         const Cancel *cancel, GError **error)
+{
+    const Digest *keys = object_keys(view, writer, error);
+    if (!keys)
+        return NULL;
+    Buffer header = {0};
+    if (writer->header)
+        writer->header(&view->schema, &header);
+    g_autoptr(Content) content = g_new(Content, 1);
+    *content = (Content){.references = 1, .header = bytes_of(header)};
+    Rendering rendering = {engine, view, writer, .content = content};
+    find_segments(&rendering, keys);
+    /* What was rendered under a wrong guess makes room for the rest. */
+    g_array_set_size(pins, 0);
+    g_autoptr(GError) trouble = NULL;
+    bool done = render_missing(&rendering, true, &trouble, cancel, error) &&
+                render_missing(&rendering, false, &trouble, cancel, error) &&
+                lay_out(&rendering, &trouble, error);
+    g_free(rendering.keys);
+    g_free(rendering.known);
+    return done ? g_steal_pointer(&content) : NULL;
+}
+
+Content *engine_stream(Engine *engine, const Scope *scope, const WriterClass *writer, View **view,
+                       const Cancel *cancel, GError **error)
+{
+    g_autofree char *path = scope_path(scope);
+    g_autofree char *name = g_strconcat(path, "//", writer->file_name, NULL);
+    g_autoptr(Turn) turn = turn_take(engine->turns, name, cancel, error);
+    if (!turn)
+        return NULL;
+    g_autoptr(GArray) pins = g_array_new(FALSE, FALSE, sizeof(Segment));
+    g_array_set_clear_func(pins, (GDestroyNotify)segment_clear);
+    *view = view_obtain(engine, scope, &(ViewOptions){.depth = VIEW_CHECKED},
+                        &(Speculation){scope, writer, pins}, cancel, error);
+    if (!*view)
+        return NULL;
+    for (size_t i = 0; i < pins->len; i++)
+        segment_persist(&g_array_index(pins, Segment, i));
+    return assemble(engine, *view, writer, pins, cancel, error);
+}

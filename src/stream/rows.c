@@ -1,0 +1,173 @@
+/* Reading objects under a view's schema. */
+#include "stream/rows.h"
+
+#include "stream/projector.h"
+#include "stream/siblings.h"
+#include "stream/view_data.h"
+
+struct SliceRows {
+    ObjectReader *reader;
+    Projector *projector;
+};
+
+void slice_rows_close(SliceRows *rows)
+{
+    g_clear_pointer(&rows->projector, projector_free);
+    g_clear_pointer(&rows->reader, object_reader_close);
+    g_free(rows);
+}
+
+static bool check_format(const ObjectReader *reader, const Columns *columns, GError **error)
+{
+    Format format = reader->reader->layout.format;
+    return snapshot_has_log(reader->reading->snapshot) || format == columns->format ||
+           (format == FORMAT_CSV && !reader->fields.count) ||
+           fail(error, ERROR_UNSUPPORTED,
+                "it is %s, but the rest of the table is %s (choose with the include or exclude setting)",
+                format_name(format), format_name(columns->format));
+}
+
+static SliceRows *open_part(const Reading *reading, const Shape *shape, const ObjectProfile *profile,
+                            ObjectPart part, const Cancel *cancel, GError **error)
+{
+    g_autoptr(SliceRows) rows = g_new0(SliceRows, 1);
+    part.borrowed = profile ? &profile->borrowed : NULL;
+    part.lent = &shape->remembered->header;
+    rows->reader = object_reader_open(reading, &part, cancel, error);
+    Borrowed predicted;
+    if (rows->reader && !profile && siblings_predict(rows->reader, shape->remembered, &predicted)) {
+        object_reader_close(rows->reader);
+        part.borrowed = &predicted;
+        rows->reader = object_reader_open(reading, &part, cancel, error);
+    }
+    if (!rows->reader)
+        return NULL;
+    bool checked = profile && profile->depth == PROFILE_FULL;
+    if ((checked || check_format(rows->reader, shape->remembered, error)) &&
+        (rows->projector = projector_new(shape, rows->reader, checked ? profile : NULL, !checked, error)))
+        return g_steal_pointer(&rows);
+    reading_blame(reading, part.entry, error);
+    return NULL;
+}
+
+size_t slice_rows_count(const View *view, size_t object)
+{
+    const Subject *subject = &view_data(view)->study.subjects.items[object];
+    return profile_slices(subject->profile, subject->entry->object.size);
+}
+
+SliceRows *slice_rows_open(const View *view, size_t object, size_t slice, size_t memory, const Cancel *cancel,
+                           GError **error)
+{
+    const Study *study = &view_data(view)->study;
+    const Subject *subject = &study->subjects.items[object];
+    ObjectPart part = {.entry = subject->entry,
+                       .slice_bytes = subject->profile->slice_bytes,
+                       .slice = slice,
+                       .memory = memory};
+    return open_part(study->reading, study->shape, subject->profile, part, cancel, error);
+}
+
+bool slice_rows_next(SliceRows *rows, Batch *batch, GError **error)
+{
+    Batch read;
+    *batch = (Batch){0};
+    if (!object_reader_next(rows->reader, &read, error))
+        return false;
+    return !read.rows || projector_run(rows->projector, &read, NULL, batch, error) ||
+           reading_blame(rows->reader->reading, rows->reader->entry, error);
+}
+
+struct Rows {
+    View *view;
+    Cancel cancel; /* follows the token of the call under way */
+    size_t next;   /* among the view's objects, and then among the rest's */
+    Reading *rest; /* the whole listing, once the view's part of it has run out */
+    SliceRows *current;
+    uint64_t rejected;
+};
+
+Rows *rows_open(View *view)
+{
+    Rows *rows = g_new0(Rows, 1);
+    rows->view = view_ref(view);
+    return rows;
+}
+
+void rows_close(Rows *rows)
+{
+    g_clear_pointer(&rows->current, slice_rows_close);
+    g_clear_pointer(&rows->rest, reading_free);
+    view_unref(rows->view);
+    g_free(rows);
+}
+
+static bool list_rest(Rows *rows, GError **error)
+{
+    const View *view = rows->view;
+    Engine *engine = view_data(view)->study.reading->engine;
+    g_autoptr(Snapshot) all =
+        catalog_snapshot(engine->catalog, &view->scope, &(SnapshotOptions){0}, &rows->cancel, error);
+    if (!all)
+        return false;
+    rows->rest = reading_new(engine, all, view->scope.table->settings);
+    const char *last = view->object_count ? view->objects[view->object_count - 1].entry->object.key : "";
+    for (rows->next = 0;
+         rows->next < all->objects->len && strcmp(snapshot_object(all, rows->next)->object.key, last) <= 0;)
+        rows->next++;
+    return true;
+}
+
+/* Leaves `current` NULL at the end. */
+static bool open_next(Rows *rows, GError **error)
+{
+    const Study *study = &view_data(rows->view)->study;
+    ObjectPart part = {.memory = ROWS_MEMORY};
+    if (!rows->rest && rows->next < study->subjects.count) {
+        const Subject *subject = &study->subjects.items[rows->next++];
+        part.entry = subject->entry;
+        return (rows->current =
+                    open_part(study->reading, study->shape, subject->profile, part, &rows->cancel, error));
+    }
+    if (rows->view->snapshot->complete)
+        return true;
+    if (!rows->rest && !list_rest(rows, error))
+        return false;
+    while (rows->next < rows->rest->snapshot->objects->len) {
+        part.entry = snapshot_object(rows->rest->snapshot, rows->next++);
+        if (!part.entry->skipped)
+            return (rows->current = open_part(rows->rest, study->shape, NULL, part, &rows->cancel, error));
+    }
+    return true;
+}
+
+static bool read_next(Rows *rows, Batch *batch, GError **error)
+{
+    *batch = (Batch){0};
+    for (;;) {
+        if (!cancel_check(&rows->cancel, error) || (!rows->current && !open_next(rows, error)))
+            return false;
+        if (!rows->current)
+            return true;
+        if (!slice_rows_next(rows->current, batch, error))
+            return false;
+        const ObjectReader *reader = rows->current->reader;
+        if (rows->rejected + reader->rejected > reader->reading->settings->max_bad_rows) {
+            error_set(error, ERROR_BAD_DATA,
+                      "with its bad rows, the table has more than max-bad-rows allows");
+            return reading_blame(reader->reading, reader->entry, error);
+        }
+        if (batch->rows)
+            return true;
+        rows->rejected += reader->rejected;
+        g_clear_pointer(&rows->current, slice_rows_close);
+    }
+}
+
+bool rows_next(Rows *rows, Batch *batch, const Cancel *cancel, GError **error)
+{
+    rows->cancel.parent = cancel;
+    bool done = read_next(rows, batch, error);
+    rows->cancel.parent = NULL;
+    return done;
+}

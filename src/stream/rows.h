@@ -1,0 +1,28 @@
+/* A view's rows as batches: its columns, in canonical text. For one thread at a time.
+ * Unless the view is checked, reading fails at a row that doesn't fit its schema. Errors name the object. */
+#pragma once
+
+#include "stream/engine.h"
+
+/* One slice of one object. */
+typedef struct SliceRows SliceRows;
+
+/* How many slices a checked view's object has. They can be read in parallel. */
+size_t slice_rows_count(const View *view, size_t object);
+
+/* Borrows the view and the token. `memory` is what it aims at. */
+SliceRows *slice_rows_open(const View *view, size_t object, size_t slice, size_t memory, const Cancel *cancel,
+                           GError **error);
+bool slice_rows_next(SliceRows *rows, Batch *batch, GError **error); /* a batch without rows is the end */
+void slice_rows_close(SliceRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SliceRows, slice_rows_close)
+
+/* All of them in order, with little memory. Lists the rest of the objects if it gets that far. */
+typedef struct Rows Rows;
+
+Rows *rows_open(View *view);
+bool rows_next(Rows *rows, Batch *batch, const Cancel *cancel, GError **error);
+void rows_close(Rows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_close)
+
+#define ROWS_MEMORY (4 * MIB)

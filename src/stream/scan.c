@@ -1,0 +1,288 @@
+/* One task for each object or slice; the task that finishes an object puts its profile together. */
+#include "stream/scan.h"
+
+#include "base/lock.h"
+#include "base/parallel.h"
+#include "stream/drain.h"
+#include "stream/projector.h"
+
+#define SLICE_BYTES (16 * MIB)
+#define HEAD_BATCHES 2
+
+typedef struct {
+    ObjectProfile *profile;
+    GError *problem;
+    uint64_t first_offset, next_offset;
+    bool rendered;
+    Segment segment;
+} Piece;
+
+typedef struct {
+    Subject *subject;
+    Want want;
+    uint64_t slice_bytes;
+    size_t count;
+    Piece *pieces;
+    atomic_size_t unfinished;
+} Target;
+
+typedef struct {
+    Target *target;
+    size_t slice;
+} Task;
+
+typedef struct {
+    const ScanRequest *request;
+    Job *job;
+    Task *tasks;
+    Drain *drains; /* one for each worker */
+    bool stop_at_problem;
+    atomic_bool stopped;
+    pthread_mutex_t lock; /* guards the pins */
+} Scan;
+
+/* One piece while it is being read. */
+typedef struct {
+    ObjectReader *reader;
+    ObjectProfile *profile;
+    Projector *projector; /* NULL if it isn't being rendered, or has turned out not to fit */
+    Drain *drain;
+    Buffer seen;
+} Pass;
+
+static bool take_batch(Pass *pass, const Batch *batch, GError **error)
+{
+    ValueProfile *seen = (ValueProfile *)buffer_reserve(&pass->seen, batch->width * sizeof *seen);
+    profile_add_batch(pass->profile, batch, &pass->reader->spelling, pass->reader->entry->partition, seen);
+    if (!pass->projector)
+        return true;
+    Batch shaped;
+    if (projector_run(pass->projector, batch, seen, &shaped, NULL))
+        return drain_write(pass->drain, &shaped, error);
+    g_clear_pointer(&pass->projector, projector_free);
+    drain_discard(pass->drain);
+    return true;
+}
+
+static bool read_rows(Pass *pass, Want want, const Cancel *cancel, GError **error)
+{
+    const Reader *reader = pass->reader->reader;
+    ObjectProfile *profile = pass->profile;
+    profile_add_fields(profile, &pass->reader->fields);
+    bool declared = reader->layout.format >= FORMAT_PARQUET;
+    if (declared && (want == WANT_HEAD || (want == WANT_TYPES && reader->rows >= 0))) {
+        profile->rows = reader->rows;
+        return true;
+    }
+    for (size_t batches = 0; want != WANT_HEAD || batches < HEAD_BATCHES; batches++) {
+        Batch batch;
+        if (!cancel_check(cancel, error) || !object_reader_next(pass->reader, &batch, error))
+            return false;
+        profile_add_fields(profile, &pass->reader->fields);
+        if (!batch.rows) {
+            profile->depth = PROFILE_FULL;
+            return true;
+        }
+        if (!take_batch(pass, &batch, error))
+            return false;
+    }
+    profile->rows = -1;
+    return true;
+}
+
+static void describe_object(ObjectProfile *profile, ObjectReader *from, const ObjectProfile *earlier)
+{
+    Reader *reader = from->reader;
+    profile->layout = reader->layout;
+    profile->splittable = reader->splittable;
+    profile->notes = g_steal_pointer(&reader->notes);
+    profile->rejected = from->rejected;
+    profile->rejects = from->rejects;
+    from->rejects = (Buffer){0};
+    if (earlier) {
+        profile->first_row = schema_copy(&earlier->first_row);
+        profile->borrowed = (Borrowed){earlier->borrowed.headerless, schema_copy(&earlier->borrowed.names)};
+    } else if (reader->layout.format == FORMAT_CSV && reader->layout.header) {
+        profile->first_row = schema_copy(&reader->schema);
+    }
+}
+
+static bool read_piece(Scan *scan, const Target *target, const ObjectPart *part, Drain *drain, Piece *piece,
+                       const Cancel *cancel, GError **error)
+{
+    const ScanRequest *request = scan->request;
+    g_autoptr(ObjectReader) reader = object_reader_open(request->reading, part, cancel, error);
+    if (!reader)
+        return false;
+    g_autoptr(ObjectProfile) profile = profile_new();
+    Pass pass = {reader, profile, .drain = drain};
+    if (request->guess && target->want == WANT_ALL &&
+        partition_path_within(part->entry->partition->path, request->speculation->scope->partition))
+        pass.projector = projector_new(request->guess, reader, NULL, false, NULL);
+    bool done = read_rows(&pass, target->want, cancel, error) &&
+                (!pass.projector || drain_finish(drain, &piece->segment, error));
+    piece->rendered = done && pass.projector;
+    g_clear_pointer(&pass.projector, projector_free);
+    buffer_clear(&pass.seen);
+    drain_discard(drain);
+    if (!done)
+        return false;
+    describe_object(profile, reader, request->as_borrowed ? target->subject->profile : NULL);
+    piece->first_offset = reader->reader->first_offset;
+    piece->next_offset = reader->reader->next_offset;
+    piece->profile = g_steal_pointer(&profile);
+    return true;
+}
+
+static bool run_piece(Scan *scan, Target *target, size_t slice, Drain *drain, const Cancel *cancel,
+                      GError **error)
+{
+    const ScanRequest *request = scan->request;
+    Engine *engine = request->reading->engine;
+    ObjectPart part = {target->subject->entry,
+                       target->slice_bytes,
+                       slice,
+                       request->as_borrowed ? &target->subject->profile->borrowed : NULL,
+                       request->lent,
+                       0};
+    uint64_t size =
+        target->want == WANT_HEAD ? MIN(object_part_size(&part), INPUT_HEAD) : object_part_size(&part);
+    part.memory = engine_task_memory(engine, size);
+    if (!budget_reserve(&engine->budget, part.memory, cancel, error))
+        return false;
+    Piece *piece = &target->pieces[slice];
+    read_piece(scan, target, &part, drain, piece, cancel, &piece->problem);
+    budget_release(&engine->budget, part.memory);
+    scan->job->done += size;
+    if (!piece->problem || error_is_content(piece->problem))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&piece->problem));
+    return false;
+}
+
+static void clear_pieces(Target *target)
+{
+    for (size_t i = 0; target->pieces && i < target->count; i++) {
+        g_clear_pointer(&target->pieces[i].profile, profile_free);
+        g_clear_error(&target->pieces[i].problem);
+        segment_clear(&target->pieces[i].segment);
+    }
+    g_clear_pointer(&target->pieces, g_free);
+}
+
+static bool slices_agree(const Target *target)
+{
+    for (size_t i = 0; i < target->count; i++)
+        if (target->pieces[i].problem ||
+            (i && target->pieces[i].first_offset != target->pieces[i - 1].next_offset))
+            return false;
+    return true;
+}
+
+static void keep_segments(Scan *scan, Target *target)
+{
+    const ScanRequest *request = scan->request;
+    Digest key;
+    if (!request->guess ||
+        !shape_segment_key(request->guess, target->subject, request->speculation->writer, &key))
+        return;
+    for (size_t i = 0; i < target->count; i++) {
+        Piece *piece = &target->pieces[i];
+        if (!piece->rendered)
+            continue;
+        Digest slice_key = shape_slice_key(&key, i);
+        cache_add(request->reading->engine->cache, &slice_key, &piece->segment);
+        LOCKED(&scan->lock);
+        g_array_append_val(request->speculation->pins, piece->segment);
+        piece->segment = (Segment){0};
+    }
+}
+
+static bool finish_target(Scan *scan, Target *target, Drain *drain, const Cancel *cancel, GError **error)
+{
+    /* A slice may have started inside a quoted field, and only a reading from the top can number lines. */
+    if (target->count > 1 && !slices_agree(target)) {
+        for (size_t i = 0; i < target->count; i++)
+            scan->job->rendered -= target->pieces[i].segment.length;
+        clear_pieces(target);
+        *target = (Target){target->subject, target->want, .count = 1, .pieces = g_new0(Piece, 1)};
+        if (!run_piece(scan, target, 0, drain, cancel, error))
+            return false;
+    }
+    Subject *subject = target->subject;
+    subject_set_profile(subject, g_steal_pointer(&target->pieces[0].profile));
+    if (subject->profile) {
+        for (size_t i = 1; i < target->count; i++)
+            profile_append(subject->profile, target->pieces[i].profile);
+        subject->profile->slice_bytes = target->slice_bytes;
+        keep_segments(scan, target);
+    } else {
+        subject->problem = g_steal_pointer(&target->pieces[0].problem);
+        /* Read as its siblings say, it may fail for their sake. */
+        if (!scan->request->as_borrowed)
+            engine_remember_problem(scan->request->reading->engine, &subject->version, subject->problem);
+        if (scan->stop_at_problem)
+            scan->stopped = true;
+    }
+    clear_pieces(target);
+    return true;
+}
+
+static bool run_task(void *data, size_t index, unsigned worker, const Cancel *cancel, GError **error)
+{
+    Scan *scan = data;
+    Target *target = scan->tasks[index].target;
+    if (scan->stopped)
+        return true;
+    return run_piece(scan, target, scan->tasks[index].slice, &scan->drains[worker], cancel, error) &&
+           (--target->unfinished || finish_target(scan, target, &scan->drains[worker], cancel, error));
+}
+
+static Target plan_target(const ScanRequest *request, Subject *subject)
+{
+    const ObjectProfile *profile = subject->profile;
+    Target target = {subject, subject->want, .count = 1};
+    if (request->as_borrowed)
+        target.want = profile->depth == PROFILE_FULL ? WANT_ALL : WANT_HEAD;
+    uint64_t size = subject->entry->object.size;
+    /* Rejected rows need their line numbers. */
+    if (target.want >= WANT_TYPES && size > SCAN_SPLIT_ABOVE && profile && profile->splittable &&
+        !request->reading->settings->max_bad_rows) {
+        target.slice_bytes = SLICE_BYTES;
+        target.count = (size + SLICE_BYTES - 1) / SLICE_BYTES;
+    }
+    target.pieces = g_new0(Piece, target.count);
+    target.unfinished = target.count;
+    return target;
+}
+
+bool scan_subjects(const ScanRequest *request, GPtrArray *subjects, const Cancel *cancel, GError **error)
+{
+    if (!subjects->len)
+        return true;
+    Engine *engine = request->reading->engine;
+    g_autofree Target *targets = g_new(Target, subjects->len);
+    g_autoptr(GArray) tasks = g_array_sized_new(FALSE, FALSE, sizeof(Task), subjects->len);
+    uint64_t total = 0;
+    for (size_t i = 0; i < subjects->len; i++) {
+        targets[i] = plan_target(request, subjects->pdata[i]);
+        uint64_t size = targets[i].subject->entry->object.size;
+        total += targets[i].want == WANT_HEAD ? MIN(size, INPUT_HEAD) : size;
+        for (size_t slice = 0; slice < targets[i].count; slice++)
+            g_array_append_vals(tasks, &(Task){&targets[i], slice}, 1);
+    }
+    const WriterClass *writer = request->guess ? request->speculation->writer : NULL;
+    g_autoptr(Job) job = job_begin(engine, request->scope, writer, total);
+    unsigned width = engine_width(engine);
+    Scan scan = {request,
+                 job,
+                 (Task *)tasks->data,
+                 drains_new(job, request->guess ? &request->guess->schema : NULL, width),
+                 .stop_at_problem = total > engine->options.scan_limit,
+                 .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool done = parallel_for(tasks->len, width, run_task, &scan, cancel, error);
+    drains_free(scan.drains, width);
+    for (size_t i = 0; i < subjects->len; i++)
+        clear_pieces(&targets[i]);
+    return done;
+}

@@ -1,0 +1,144 @@
+/* Looking up names and listing directories. Nothing here generates a file. */
+#include "base/lock.h"
+#include "tree/node.h"
+
+/* Sizes of files that have never been generated. */
+#define GUESS_STREAM MIB
+#define GUESS_OTHER (4 * KIB)
+
+void tree_entry_clear(TreeEntry *entry)
+{
+    g_clear_pointer(&entry->name, g_free);
+}
+
+static TreeEntry directory_entry(const Tree *tree, const char *name, int64_t mtime)
+{
+    return (TreeEntry){.name = g_strdup(name),
+                       .directory = true,
+                       .size = GUESS_OTHER,
+                       .mtime = mtime ? mtime : tree->started};
+}
+
+static TreeEntry file_entry(Tree *tree, const char *path, const TreeFile *file, const SqlFile *sql,
+                            int64_t mtime)
+{
+    const char *name = sql ? sql->name : file->name;
+    TreeEntry entry = {
+        .name = g_strdup(name),
+        .executable = g_str_has_suffix(name, ".sh") || g_str_has_suffix(name, ".py"),
+        .streamable = file->writer && !file->writer->footer,
+        .changeable = file->changeable || (sql && strcmp(sql->directory, "load") == 0),
+        .size = file->writer ? GUESS_STREAM : GUESS_OTHER,
+        .mtime = mtime ? mtime : tree->started,
+    };
+    LOCKED(&tree->lock);
+    const FileState *state = g_hash_table_lookup(tree->locked.files, path);
+    if (state) {
+        entry.size = MAX(state->size, 1);
+        entry.mtime = MAX(state->mtime, mtime);
+    }
+    return entry;
+}
+
+bool tree_lookup(Tree *tree, const char *path, TreeEntry *entry, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!node_find(tree, path, &node, cancel, error))
+        return false;
+    *entry = node.kind == NODE_FILE ? file_entry(tree, path, node.file, node.sql, 0)
+                                    : directory_entry(tree, node.name, 0);
+    return true;
+}
+
+typedef struct {
+    Tree *tree;
+    const char *path;
+    GArray *entries;
+    int64_t mtime;
+} Lister;
+
+static void add_directory(Lister *lister, const char *name, int64_t mtime)
+{
+    TreeEntry entry = directory_entry(lister->tree, name, mtime);
+    g_array_append_val(lister->entries, entry);
+}
+
+static bool add_directories(Lister *lister, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) owned = names;
+    for (size_t i = 0; owned && i < owned->len; i++)
+        add_directory(lister, owned->pdata[i], 0);
+    return owned;
+}
+
+static void add_file(Lister *lister, const TreeFile *file, const SqlFile *sql)
+{
+    g_autofree char *path = g_strconcat(lister->path, "/", sql ? sql->name : file->name, NULL);
+    TreeEntry entry = file_entry(lister->tree, path, file, sql, lister->mtime);
+    g_array_append_val(lister->entries, entry);
+}
+
+static bool list_scope(Lister *lister, const Scope *scope, const Cancel *cancel, GError **error)
+{
+    g_auto(CatalogLevel) level = {0};
+    if (!catalog_level(lister->tree->catalog, scope, &level, cancel, error))
+        return false;
+    lister->mtime = level.mtime;
+    for (const TreeFile *file = tree_scope_files; file->name; file++)
+        if (!file->shown || file->shown(scope->table->settings))
+            add_file(lister, file, NULL);
+    add_directory(lister, "ddl", 0);
+    add_directory(lister, "load", 0);
+    if (level.has_versions && !scope->versioned && !*scope->partition)
+        add_directory(lister, TREE_VERSIONS_DIRECTORY, 0);
+    return add_directories(lister, g_ptr_array_ref(level.partitions));
+}
+
+static bool list_versions(Lister *lister, CatalogTable *table, const Cancel *cancel, GError **error)
+{
+    g_autoptr(GArray) versions = catalog_versions(lister->tree->catalog, table, cancel, error);
+    for (size_t i = 0; versions && i < versions->len; i++) {
+        const TableVersion *version = &g_array_index(versions, TableVersion, i);
+        g_autofree char *name = node_version_name(version);
+        add_directory(lister, name, version->millis / 1000);
+    }
+    return versions;
+}
+
+static bool list_node(Lister *lister, const Node *node, const Cancel *cancel, GError **error)
+{
+    Catalog *catalog = lister->tree->catalog;
+    switch (node->kind) {
+    case NODE_ROOT:
+        add_directory(lister, TREE_OWN_DIRECTORY, 0);
+        return add_directories(lister, catalog_schemas(catalog, cancel, error));
+    case NODE_OWN_DIRECTORY:
+        for (const TreeFile *file = tree_own_files; file->name; file++)
+            add_file(lister, file, NULL);
+        return true;
+    case NODE_SCHEMA:
+        return add_directories(lister, catalog_tables(catalog, node->directory, cancel, error));
+    case NODE_SCOPE:
+        return list_scope(lister, &node->scope, cancel, error);
+    case NODE_VERSIONS:
+        return list_versions(lister, node->scope.table, cancel, error);
+    case NODE_SQL_DIRECTORY:
+        for (const SqlFile *file = sql_files; file->name; file++)
+            if (strcmp(file->directory, node->name) == 0)
+                add_file(lister, &tree_sql_file, file);
+        return true;
+    default:
+        return fail(error, ERROR_USAGE, "%s is not a directory", lister->path);
+    }
+}
+
+GArray *tree_list(Tree *tree, const char *path, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(TreeEntry));
+    g_array_set_clear_func(entries, (GDestroyNotify)tree_entry_clear);
+    if (!node_find(tree, path, &node, cancel, error) ||
+        !list_node(&(Lister){tree, path, entries, 0}, &node, cancel, error))
+        return NULL;
+    return g_steal_pointer(&entries);
+}

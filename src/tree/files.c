@@ -1,0 +1,164 @@
+/* The table of generated files, and the small ones among them. */
+#include "base/cjson.h"
+#include "base/text.h"
+#include "stream/text/csv.h"
+#include "tree/node.h"
+
+static void append_csv_row(GString *out, const char *const *fields, size_t count)
+{
+    g_auto(Buffer) row = {0};
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *valid = fields[i] ? g_utf8_make_valid(fields[i], -1) : NULL;
+        csv_append_field(&row, valid);
+        buffer_append_byte(&row, i + 1 < count ? ',' : '\n');
+    }
+    g_string_append_len(out, row.data, (gssize)row.length);
+}
+
+static void append_object(GString *out, const TableObject *entry, const ViewObject *object)
+{
+    g_autofree char *size = g_strdup_printf("%" G_GUINT64_FORMAT, entry->object.size);
+    g_autofree char *rows =
+        object && object->rows >= 0 ? g_strdup_printf("%" G_GINT64_FORMAT, object->rows) : NULL;
+    bool known = object && object->known;
+    const char *fields[] = {
+        entry->object.key,
+        size,
+        known ? format_name(object->layout.format) : NULL,
+        !object           ? "skipped"
+        : object->problem ? "broken"
+                          : "used",
+        !object           ? entry->skipped
+        : object->problem ? object->problem->message
+                          : NULL,
+        known && *object->layout.compression ? object->layout.compression : NULL,
+        rows,
+    };
+    append_csv_row(out, fields, G_N_ELEMENTS(fields));
+}
+
+static bool generate_files_csv(Tree *tree, const Node *node, GString *out, const Cancel *cancel,
+                               GError **error)
+{
+    g_autoptr(View) view =
+        tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_LISTED, .tolerant = true}, cancel, error);
+    if (!view)
+        return false;
+    g_string_append(out, "key,size,format,status,reason,compression,rows\n");
+    const ViewObject *object = view->objects;
+    for (size_t i = 0; i < view->snapshot->objects->len; i++) {
+        const TableObject *entry = snapshot_object(view->snapshot, i);
+        append_object(out, entry, entry->skipped ? NULL : object++);
+    }
+    return true;
+}
+
+static bool generate_rejects(Tree *tree, const Node *node, GString *out, const Cancel *cancel, GError **error)
+{
+    g_autoptr(View) view =
+        tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_CHECKED, .tolerant = true}, cancel, error);
+    for (size_t i = 0; view && i < view->object_count; i++) {
+        const ViewObject *object = &view->objects[i];
+        if (!object->rejected)
+            continue;
+        g_autofree char *url = store_url(tree->store, &object->entry->object);
+        g_autofree char *valid = g_utf8_make_valid(url, -1);
+        g_auto(Buffer) name = {0};
+        text_append_json(&name, valid, strlen(valid));
+        for (const char *line = object->rejects->data, *end = line + object->rejects->length, *stop;
+             (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1)
+            g_string_append_printf(out, "{\"object\":%.*s,%.*s}\n", (int)name.length, name.data,
+                                   (int)(stop - line), line);
+    }
+    return view;
+}
+
+static bool tolerates_bad_rows(const TableSettings *settings)
+{
+    return settings->max_bad_rows;
+}
+
+static bool generate_sql(Tree *tree, const Node *node, GString *out, const Cancel *cancel, GError **error)
+{
+    ViewOptions options = {.depth = node->sql->depth, .fresh = strcmp(node->sql->directory, "load") == 0};
+    g_autoptr(View) view = tree_view(tree, &node->scope, options, cancel, error);
+    g_autofree char *mounted_at =
+        tree->options.mountpoint ? g_build_filename(tree->options.mountpoint, node->directory, NULL) : NULL;
+    return view && node->sql->generate(
+                       node->sql, &(SqlRequest){view, mounted_at, node->directory, tree->options.arguments},
+                       out, error);
+}
+
+static void add_jobs(cJSON *document, const GArray *jobs)
+{
+    cJSON *streams = cJSON_AddArrayToObject(document, "streams");
+    for (size_t i = 0; i < jobs->len; i++) {
+        const EngineJob *job = &g_array_index(jobs, EngineJob, i);
+        cJSON *stream = cJSON_CreateObject();
+        g_autofree char *path = g_strjoin("/", job->path, job->file, NULL);
+        cJSON_AddStringToObject(stream, "path", path);
+        cjson_add_integer(stream, "bytesDone", (gint64)job->done);
+        cjson_add_integer(stream, "bytesTotal", (gint64)job->total);
+        cJSON_AddItemToArray(streams, stream);
+    }
+}
+
+static bool generate_status(Tree *tree, const Node *node G_GNUC_UNUSED, GString *out,
+                            const Cancel *cancel G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    StoreCounters counters = store_counters(tree->store);
+    EngineStatus status = engine_status(tree->engine);
+    g_autoptr(GArray) jobs = status.jobs;
+    const struct {
+        const char *key;
+        uint64_t value;
+    } figures[] = {
+        {"requests", counters.requests},
+        {"listings", counters.listings},
+        {"reads", counters.reads},
+        {"retries", counters.retries},
+        {"bytesRead", counters.bytes_read},
+        {"cacheUsed", status.cache_used},
+        {"cacheSize", status.cache_capacity},
+    };
+    g_autoptr(cJSON) document = cJSON_CreateObject();
+    cJSON_AddStringToObject(document, "source", store_info(tree->store)->url);
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        cjson_add_integer(document, figures[i].key, (gint64)figures[i].value);
+    add_jobs(document, jobs);
+    g_autofree char *text = cJSON_Print(document);
+    g_string_append_printf(out, "%s\n", text);
+    return true;
+}
+
+static bool generate_schema_json(Tree *tree, const Node *node, GString *out, const Cancel *cancel,
+                                 GError **error)
+{
+    g_autoptr(View) view = tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_SCHEMA}, cancel, error);
+    if (!view)
+        return false;
+    g_autofree char *text = view_schema_json(view);
+    g_string_append(out, text);
+    return true;
+}
+
+const TreeFile tree_scope_files[] = {
+    {.name = "schema.json", .generate = generate_schema_json},
+    {.name = "data.csv", .writer = &csv_writer},
+    {.name = "data.jsonl", .writer = &jsonl_writer},
+    {.name = "data.tsv", .writer = &tsv_writer},
+    {.name = "data.parquet", .writer = &parquet_writer},
+    {.name = "preview.txt", .generate = generate_preview},
+    {.name = "files.csv", .generate = generate_files_csv},
+    {.name = "report.txt", .generate = generate_report, .changeable = true},
+    {.name = "rejects.jsonl", .generate = generate_rejects, .shown = tolerates_bad_rows},
+    {0},
+};
+
+const TreeFile tree_own_files[] = {
+    {.name = "report.txt", .generate = generate_source_report, .changeable = true},
+    {.name = "status.json", .generate = generate_status, .changeable = true},
+    {0},
+};
+
+const TreeFile tree_sql_file = {.generate = generate_sql};

@@ -1,0 +1,80 @@
+/* Reading whole tables now, to make their schemas exact. */
+#include "tree/node.h"
+
+static void clear_result(void *data)
+{
+    ScanResult *result = data;
+    g_free(result->path);
+    g_free(result->problem);
+    g_ptr_array_unref(result->added);
+    g_ptr_array_unref(result->widened);
+}
+
+static void describe_view(ScanResult *result, const View *view)
+{
+    g_autoptr(GHashTable) partitions = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < view->object_count; i++) {
+        if (view->objects[i].entry->partition->depth)
+            g_hash_table_add(partitions, view->objects[i].entry->partition->path);
+        result->rejected += view->objects[i].rejected;
+    }
+    result->format = view->format ? format_name(view->format) : result->format;
+    result->objects = view->object_count;
+    result->partitions = g_hash_table_size(partitions);
+    result->rows = view->problem ? -1 : view->rows;
+}
+
+static bool scan_scope(Tree *tree, const Node *node, GArray *results, const Cancel *cancel, GError **error)
+{
+    g_auto(Schema) before = engine_known_schema(tree->engine, node->scope.table);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(View) view =
+        tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_CHECKED, .fresh = true, .tolerant = true},
+                  cancel, &failure);
+    if (!cancel_check(cancel, error))
+        return false;
+    const GError *problem = view ? view->problem : failure;
+    ScanResult result = {.path = g_strdup(node->directory),
+                         .format = "unknown",
+                         .rows = -1,
+                         .added = g_ptr_array_new_with_free_func(g_free),
+                         .widened = g_ptr_array_new_with_free_func(g_free),
+                         .problem = problem ? g_strdup(problem->message) : NULL};
+    if (view) {
+        describe_view(&result, view);
+        engine_compare_schemas(&before, &view->schema, result.added, result.widened);
+    }
+    g_array_append_val(results, result);
+    return true;
+}
+
+static bool scan_path(Tree *tree, const char *path, GArray *results, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!node_find(tree, path, &node, cancel, error))
+        return false;
+    if (node.kind == NODE_SCOPE)
+        return scan_scope(tree, &node, results, cancel, error);
+    if (node.kind != NODE_ROOT && node.kind != NODE_SCHEMA)
+        return fail(error, ERROR_USAGE, "%s is not a schema, a table or a partition", path);
+    g_autoptr(GPtrArray) names = node.kind == NODE_ROOT ? catalog_schemas(tree->catalog, cancel, error)
+                                                        : catalog_tables(tree->catalog, path, cancel, error);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autofree char *below = g_build_path("/", path, names->pdata[i], NULL);
+        g_autoptr(GError) failure = NULL;
+        /* What has vanished since it was listed is not a failure. */
+        if (!scan_path(tree, below, results, cancel, &failure) && !error_is(failure, ERROR_NOT_FOUND)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
+    return names;
+}
+
+GArray *tree_scan(Tree *tree, const char *path, const Cancel *cancel, GError **error)
+{
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(ScanResult));
+    g_array_set_clear_func(results, clear_result);
+    catalog_expire(tree->catalog, NULL);
+    return scan_path(tree, path, results, cancel, error) ? g_steal_pointer(&results) : NULL;
+}

@@ -1,0 +1,231 @@
+/* The tree's life, and opening its files. */
+#include "base/lock.h"
+#include "base/log.h"
+#include "tree/node.h"
+
+#define MOST_ATTEMPTS 5
+#define MOST_FILES 50000
+#define MOST_FAILURES 1000
+
+Tree *tree_new(Store *store, const Settings *settings, const TreeOptions *options, GError **error)
+{
+    g_autoptr(Tree) tree = g_new(Tree, 1);
+    *tree = (Tree){
+        .store = store,
+        .options = *options,
+        .started = g_get_real_time() / G_USEC_PER_SEC,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .locked.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .locked.failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    tree->options.catalog.memory = options->memory / 8;
+    EngineOptions engine = {options->cache_directory, options->cache_size, options->memory,
+                            options->scan_limit, options->stream_limit};
+    if (!(tree->catalog = catalog_open(store, settings, &tree->options.catalog, error)) ||
+        !(tree->engine = engine_new(store, tree->catalog, &engine, error)))
+        return NULL;
+    return g_steal_pointer(&tree);
+}
+
+void tree_free(Tree *tree)
+{
+    g_clear_pointer(&tree->engine, engine_free);
+    g_clear_pointer(&tree->catalog, catalog_close);
+    g_hash_table_unref(tree->locked.files);
+    g_hash_table_unref(tree->locked.failures);
+    g_free(tree);
+}
+
+bool tree_should_retry(Tree *tree, const Scope *scope, unsigned *attempts, GError **error)
+{
+    if (!error_is(*error, ERROR_CHANGED))
+        return false;
+    catalog_expire(tree->catalog, scope->table);
+    if (++*attempts >= MOST_ATTEMPTS)
+        return fail_in(error, "gave up after %d tries, as the table keeps changing", MOST_ATTEMPTS);
+    log_info("%s; listing again", (*error)->message);
+    g_clear_error(error);
+    return true;
+}
+
+View *tree_view(Tree *tree, const Scope *scope, ViewOptions options, const Cancel *cancel, GError **error)
+{
+    View *view;
+    GError *failure = NULL;
+    for (unsigned attempts = 0; !(view = engine_view(tree->engine, scope, &options, cancel, &failure));)
+        if (!tree_should_retry(tree, scope, &attempts, &failure)) {
+            g_propagate_error(error, failure);
+            break;
+        }
+    return view;
+}
+
+static void record_failure(Tree *tree, const char *path, const GError *error)
+{
+    if (error_is(error, ERROR_CANCELLED))
+        return;
+    LOCKED(&tree->lock);
+    if (g_strcmp0(g_hash_table_lookup(tree->locked.failures, path), error->message) == 0)
+        return;
+    /* A command prints the error itself; a mount can only say EIO. */
+    if (tree->options.mountpoint)
+        log_error("%s: %s", path, error->message);
+    if (g_hash_table_size(tree->locked.failures) >= MOST_FAILURES)
+        g_hash_table_remove_all(tree->locked.failures);
+    g_hash_table_replace(tree->locked.failures, g_strdup(path), g_strdup(error->message));
+}
+
+static int compare_texts(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+GPtrArray *tree_failures(Tree *tree, const char *directory)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    LOCKED(&tree->lock);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tree->locked.failures);
+    for (void *path, *cause; g_hash_table_iter_next(&iterator, &path, &cause);)
+        if (partition_path_within(path, directory))
+            g_ptr_array_add(lines, g_strconcat(path, ": ", cause, NULL));
+    g_ptr_array_sort(lines, compare_texts);
+    return lines;
+}
+
+static bool recall_mtime(Tree *tree, const char *path, const Content *content, int64_t *mtime)
+{
+    LOCKED(&tree->lock);
+    g_hash_table_remove(tree->locked.failures, path);
+    const FileState *state = g_hash_table_lookup(tree->locked.files, path);
+    *mtime = state ? state->mtime : 0;
+    return state && digest_equal(&state->id, content_id(content));
+}
+
+static int64_t newest_object(Tree *tree, const Node *node, const View *view, const Cancel *cancel)
+{
+    g_autoptr(View) own =
+        view ? NULL : engine_view(tree->engine, &node->scope, &(ViewOptions){.tolerant = true}, cancel, NULL);
+    return view ? view->snapshot->mtime : own ? own->snapshot->mtime : 0;
+}
+
+static int64_t record_success(Tree *tree, const char *path, const Node *node, const View *view,
+                              const Content *content, const Cancel *cancel)
+{
+    FileState state = {*content_id(content), content_size(content), 0};
+    if (recall_mtime(tree, path, content, &state.mtime))
+        return state.mtime;
+    if (node->file->changeable) {
+        state.mtime = g_get_real_time() / G_USEC_PER_SEC;
+    } else {
+        int64_t newest = newest_object(tree, node, view, cancel),
+                changed = catalog_content_time(tree->catalog, path, &state.id);
+        state.mtime = MAX(newest, changed) ?: tree->started;
+    }
+    LOCKED(&tree->lock);
+    if (g_hash_table_size(tree->locked.files) >= MOST_FILES)
+        g_hash_table_remove_all(tree->locked.files);
+    g_hash_table_replace(tree->locked.files, g_strdup(path), g_memdup2(&state, sizeof state));
+    return state.mtime;
+}
+
+static bool find_file(Tree *tree, const char *path, Node *node, const Cancel *cancel, GError **error)
+{
+    return node_find(tree, path, node, cancel, error) &&
+           (node->kind == NODE_FILE ||
+            fail(error, ERROR_USAGE, "%s is a directory", *path ? path : "the root"));
+}
+
+static Content *generate(Tree *tree, const Node *node, View **view, const Cancel *cancel, GError **error)
+{
+    g_clear_pointer(view, view_unref);
+    if (node->file->writer)
+        return engine_stream(tree->engine, &node->scope, node->file->writer, view, cancel, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!node->file->generate(tree, node, text, cancel, error))
+        return NULL;
+    return content_of_bytes(g_string_free_to_bytes(g_steal_pointer(&text)));
+}
+
+Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!find_file(tree, path, &node, cancel, error))
+        return NULL;
+    g_autoptr(View) view = NULL;
+    Content *content;
+    GError *failure = NULL;
+    for (unsigned attempts = 0; !(content = generate(tree, &node, &view, cancel, &failure));)
+        if (!tree_should_retry(tree, &node.scope, &attempts, &failure)) {
+            record_failure(tree, path, failure);
+            g_propagate_error(error, failure);
+            return NULL;
+        }
+    int64_t time = record_success(tree, path, &node, view, content, cancel);
+    if (mtime)
+        *mtime = time;
+    return content;
+}
+
+typedef struct {
+    Tree *tree;
+    CatalogTable *table;
+    char path[];
+} CursorOwner;
+
+static void report_cursor_failure(void *data, const GError *error)
+{
+    CursorOwner *owner = data;
+    if (error_is(error, ERROR_CHANGED))
+        catalog_expire(owner->tree->catalog, owner->table);
+    record_failure(owner->tree, owner->path, error);
+}
+
+static Cursor *start_cursor(Tree *tree, const Node *node, const Cancel *cancel, GError **error)
+{
+    g_autoptr(View) view =
+        engine_view(tree->engine, &node->scope, &(ViewOptions){.depth = VIEW_SCHEMA}, cancel, error);
+    return view ? cursor_open(view, node->file->writer, cancel, error) : NULL;
+}
+
+Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!find_file(tree, path, &node, cancel, error))
+        return NULL;
+    g_assert(node.file->writer && !node.file->writer->footer);
+    Cursor *cursor;
+    GError *failure = NULL;
+    for (unsigned attempts = 0; !(cursor = start_cursor(tree, &node, cancel, &failure));)
+        if (!tree_should_retry(tree, &node.scope, &attempts, &failure)) {
+            record_failure(tree, path, failure);
+            g_propagate_error(error, failure);
+            return NULL;
+        }
+    size_t size = strlen(path) + 1;
+    CursorOwner *owner = g_malloc(sizeof *owner + size);
+    *owner = (CursorOwner){tree, node.scope.table};
+    memcpy(owner->path, path, size);
+    cursor_on_failure(cursor, report_cursor_failure, owner);
+    return cursor;
+}
+
+bool tree_refresh(Tree *tree, const char *path, const Cancel *cancel, GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!node_find(tree, path, &node, cancel, error))
+        return false;
+    catalog_expire(tree->catalog, node.scope.table);
+    return true;
+}
+
+TreeProgress tree_progress(Tree *tree)
+{
+    g_autoptr(GArray) jobs = engine_status(tree->engine).jobs;
+    TreeProgress progress = {.path = jobs->len ? g_strdup(g_array_index(jobs, EngineJob, 0).path) : NULL};
+    for (size_t i = 0; i < jobs->len; i++) {
+        progress.done += g_array_index(jobs, EngineJob, i).done;
+        progress.total += g_array_index(jobs, EngineJob, i).total;
+    }
+    return progress;
+}
