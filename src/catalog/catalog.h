@@ -100,6 +100,16 @@ void catalog_load_profiles(Catalog *catalog, CatalogTable *table, StoredProfile 
 void catalog_save_profiles(Catalog *catalog, CatalogTable *table, const StoredProfile *profiles,
                            size_t count);
 
+typedef struct {
+    const TableObject *entry;
+    const Schema *fields;
+    const ObjectLayout *layout;
+} ObjectHead;
+
+/* Tells what has been found in objects, in the snapshot's order. If a file of another stem arrives beside
+ * them, they needn't be opened again to compare it. */
+void catalog_save_heads(Catalog *catalog, CatalogTable *table, const ObjectHead *heads, size_t count);
+
 /* Forgets the profiles of objects that a complete snapshot of the whole table no longer has. */
 void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot);
 

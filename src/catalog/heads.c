@@ -32,12 +32,12 @@ GArray *heads_new(void)
     return heads;
 }
 
-static GBytes *describe(const Reader *reader)
+static GBytes *describe(const Schema *fields, const ObjectLayout *layout)
 {
-    bool headerless = reader->layout.format == FORMAT_CSV && !reader->layout.header;
+    bool headerless = layout->format == FORMAT_CSV && !layout->header;
     GString *text = g_string_append_c(g_string_new(NULL), headerless ? HEAD_HEADERLESS : HEAD_NAMED);
-    for (size_t i = 0; i < reader->schema.count; i++) {
-        g_autofree char *name = name_clean(reader->schema.fields[i].name);
+    for (size_t i = 0; i < fields->count; i++) {
+        g_autofree char *name = name_clean(fields->fields[i].name);
         if (*name)
             g_string_append_printf(text, "\n%s", name);
         else if (headerless)
@@ -66,7 +66,7 @@ static GBytes *read_head(Store *store, const Object *object, const TableSettings
         return NULL;
     }
     g_clear_error(&cause);
-    return describe(reader);
+    return describe(&reader->schema, &reader->layout);
 }
 
 static bool peek_at(void *data, size_t task, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
@@ -134,6 +134,35 @@ bool heads_read(const Visit *visit, const char *owner, const TableSettings *sett
         g_clear_pointer(&stored[i].profile, g_bytes_unref);
     }
     return read;
+}
+
+/* Only a directory's first object is kept, as that is the one that stands for its stem. A head that is
+ * already known stays, so that the same objects always get the same answer. */
+void catalog_save_heads(Catalog *catalog, CatalogTable *table, const ObjectHead *heads, size_t count)
+{
+    g_autofree StoredProfile *stored = g_new(StoredProfile, count);
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++) {
+        const TableObject *entry = heads[i].entry;
+        if (!entry->partition->directory || (i && entry->partition == heads[i - 1].entry->partition))
+            continue;
+        stored[firsts->len] =
+            (StoredProfile){entry->object.key, head_version(&entry->object, table->settings), NULL};
+        g_ptr_array_add(firsts, (ObjectHead *)&heads[i]);
+    }
+    g_autofree char *owner = remembered_peeks_owner((const Table *)table);
+    remembered_load(catalog->state, owner, stored, firsts->len);
+    size_t missing = 0;
+    for (size_t i = 0; i < firsts->len; i++) {
+        const ObjectHead *head = firsts->pdata[i];
+        g_autoptr(GBytes) known = stored[i].profile;
+        if (!known)
+            stored[missing++] =
+                (StoredProfile){stored[i].key, stored[i].version, describe(head->fields, head->layout)};
+    }
+    remembered_save(catalog->state, owner, stored, missing);
+    while (missing)
+        g_bytes_unref(stored[--missing].profile);
 }
 
 typedef struct {
