@@ -73,10 +73,20 @@ static bool check_format(Format found, Format wanted, GError **error)
                 format_name(found), format_name(wanted));
 }
 
+static bool is_blank(const Source *source)
+{
+    for (size_t i = 0; i < source->length; i++)
+        if (!g_ascii_isspace(source->data[i]))
+            return false;
+    return true;
+}
+
 static Format recognize_text(const Source *source, const ReaderOptions *options)
 {
     if (options->format == FORMAT_DOCUMENT || options->format == FORMAT_TEXT)
         return options->format;
+    if (options->format == FORMAT_JSON && is_blank(source))
+        return FORMAT_JSON; /* such as an empty part, compressed */
     return json_recognize(source->data, source->length) ? FORMAT_JSON : FORMAT_CSV;
 }
 

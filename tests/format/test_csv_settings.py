@@ -65,6 +65,12 @@ def test_bytes_outside_the_encoding(lake, tail):
     assert "a.csv: line 3: " in message and "not valid GBK (see the encoding setting)" in message
 
 
+@pytest.mark.parametrize("settings", [[], ["format=json"]])
+def test_compressed_object_without_text(lake, settings):
+    lake.put({"t/p1.json.gz": gzip.compress(b""), "t/p2.json": '{"id":1}'})
+    assert lake.cat("lake/t/data.csv", *options(*settings)) == "id\n1\n"
+
+
 def test_long_record_delimiter_across_windows(lake):
     records = [f"{number}<E" for number in range(80_000)]
     lake.put({"t/a": "<END>".join(records)})
