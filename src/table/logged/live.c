@@ -154,6 +154,7 @@ static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *req
     inner.data = self;
     inner.wanted = is_needed;
     inner.reject = NULL;
+    inner.row_positions = true;
     const LiveFile *file = &self->file;
     if (!open_file(self, input, &inner, error) || !check_stored(file, self->stored, error))
         return false;
