@@ -23,11 +23,13 @@ static TreeEntry file_entry(Tree *tree, const char *path, const TreeFile *file, 
                             int64_t mtime)
 {
     const char *name = sql ? sql->name : file->name;
+    bool loads = sql && strcmp(sql->directory, "load") == 0;
     TreeEntry entry = {
         .name = g_strdup(name),
         .executable = g_str_has_suffix(name, ".sh") || g_str_has_suffix(name, ".py"),
         .streamable = file->writer && !file->writer->footer,
-        .changeable = file->changeable || (sql && strcmp(sql->directory, "load") == 0),
+        .changeable = file->changeable || loads,
+        .lists_again = loads,
         .size = file->writer ? GUESS_STREAM : GUESS_OTHER,
         .mtime = mtime ? mtime : tree->started,
     };

@@ -34,8 +34,9 @@ typedef struct {
     /* Its content can differ from one tree_open to the next even within the TTL: reports, status, load
      * scripts. */
     bool changeable;
-    uint64_t size; /* of a file: its last known size, or a guess; never 0 */
-    int64_t mtime; /* likewise */
+    bool lists_again; /* every tree_open does, so no earlier content may stand in for it: load scripts */
+    uint64_t size;    /* of a file: its last known size, or a guess; never 0 */
+    int64_t mtime;    /* likewise */
 } TreeEntry;
 
 void tree_entry_clear(TreeEntry *entry);
