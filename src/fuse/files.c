@@ -16,7 +16,6 @@ typedef struct {
     pthread_mutex_t lock;
     Cursor *cursor;
     uint64_t position;
-    bool failed;
 } OpenFile;
 
 /* Waits for what the file holds now. NULL if the request has been answered. */
@@ -126,16 +125,17 @@ void file_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
     handle_reply(request, file, g_memdup2(&opened, sizeof opened), free_file);
 }
 
-/* A cursor can't go back, nor on after an error. Only direct I/O may be answered short like this. */
+/* Only direct I/O may be answered short, as a cursor does. */
 static bool read_cursor(OpenFile *file, uint64_t offset, char *out, size_t *size, const Cancel *cancel,
                         GError **error)
 {
     LOCKED(&file->lock);
-    if (file->failed || offset != file->position)
+    if (offset != file->position)
         return fail(error, ERROR_FAILED, "a program named head must read from the start, in order");
-    file->failed = !cursor_read(file->cursor, out, *size, size, cancel, error);
+    if (!cursor_read(file->cursor, out, *size, size, cancel, error))
+        return false;
     file->position += *size;
-    return !file->failed;
+    return true;
 }
 
 static void reply_by_copy(fuse_req_t request, OpenFile *file, uint64_t offset, size_t size)

@@ -133,7 +133,8 @@ static void ticket_give(Nodes *nodes, pid_t thread, Node *version, bool retrying
 /* Content that changes by itself stays as stat found it for the open that follows. */
 static bool ticket_binds(const Ticket *ticket)
 {
-    return ticket && (ticket->retrying || ticket->version->info.changeable);
+    return ticket &&
+           (ticket->retrying || (ticket->version->info.changeable && !ticket->version->info.lists_again));
 }
 
 /* Unseen threads can't be told apart, so a recent check has to stand in for their tickets. */
@@ -179,10 +180,12 @@ NodeInfo nodes_look_up(Nodes *nodes, const char *path, const TreeEntry *entry, p
         node = node_by_path(nodes, kind, path);
         node = node ? node : node_add(nodes, kind, path);
         node->info.size = entry->size;
-        node->info.mtime = entry->mtime;
+        if (!entry->directory || !node->lookups) /* or tar would find that it changed as it was read */
+            node->info.mtime = entry->mtime;
         node->info.executable = entry->executable;
         node->info.streamable = entry->streamable;
         node->info.changeable = entry->changeable;
+        node->info.lists_again = entry->lists_again;
     }
     node->lookups++;
     return node->info;
@@ -248,10 +251,11 @@ static Node *record_version(Nodes *nodes, const NodeInfo *file, Content *current
         version->info.executable = file->executable;
         version->info.streamable = file->streamable;
         version->info.changeable = file->changeable;
+        version->info.lists_again = file->lists_again;
     }
     if (!version->content)
         version->content = content_ref(current);
-    if (!version->handles) /* or tar would find that the file changed as it was read */
+    if (!version->handles)
         version->info.mtime = mtime;
     version->checked = g_get_monotonic_time();
     return version;

@@ -25,7 +25,7 @@ typedef struct {
     const char *path; /* valid while the kernel knows the node, so throughout a request on it */
     uint64_t size;
     int64_t mtime;
-    bool executable, streamable, changeable;
+    bool executable, streamable, changeable, lists_again; /* as in TreeEntry */
 } NodeInfo;
 
 typedef struct Nodes Nodes;
