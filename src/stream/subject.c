@@ -30,16 +30,20 @@ Subjects subjects_load(const Reading *reading, CatalogTable *table)
 void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *table)
 {
     g_autofree StoredProfile *stored = g_new(StoredProfile, subjects->count);
+    g_autofree ObjectHead *heads = g_new(ObjectHead, subjects->count);
     size_t count = 0;
     for (size_t i = 0; i < subjects->count; i++) {
         Subject *subject = &subjects->items[i];
-        if (subject->unsaved && subject->profile)
+        if (subject->unsaved && subject->profile) {
+            heads[count] = (ObjectHead){subject->entry, &subject->profile->fields, &subject->profile->layout};
             stored[count++] = (StoredProfile){subject->entry->object.key, subject->version,
                                               profile_encode(subject->profile)};
+        }
         subject->unsaved = false;
     }
     if (count)
         catalog_save_profiles(reading->engine->catalog, table, stored, count);
+    catalog_save_heads(reading->engine->catalog, table, heads, count);
     while (count)
         g_bytes_unref(stored[--count].profile);
 }
