@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 
 #define PAGES_PER_GROUP 4
+#define GROUPS_PER_THREAD 4
 /* Where a page spans more entries of the directory than this, listing those costs nearly as much as going on.
  */
 #define MAX_SPAN 250
@@ -126,7 +127,8 @@ static bool list_group(void *data, size_t index, unsigned worker G_GNUC_UNUSED, 
 static bool fan_out(const Pager *pager, const GPtrArray *directories, size_t span, unsigned width,
                     Listing *listing, GError **error)
 {
-    size_t size = CLAMP(directories->len / width, MAX(span, 2) - 1, span > 2 ? span * PAGES_PER_GROUP : 1);
+    /* The first page may mislead, and more groups than keep every thread busy gain nothing. */
+    size_t size = MAX(span > 2 ? span * PAGES_PER_GROUP : 1, directories->len / (width * GROUPS_PER_THREAD));
     g_autoptr(GPtrArray) prefixes = g_ptr_array_new_with_free_func(g_free);
     /* Never all in one group, whose prefix could be the directory itself. */
     group_names((char **)directories->pdata, directories->len, MIN(size, MAX(directories->len, 2) - 1),
