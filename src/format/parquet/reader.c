@@ -6,6 +6,7 @@
 #include "format/parquet/assemble.h"
 
 #define MAX_GAP (4 * KIB) /* between chunks that are still fetched together */
+#define FEW_ROWS 32       /* with fewer, a wide table spends its time going from column to column */
 
 typedef struct {
     const ParquetNode *node;
@@ -47,7 +48,8 @@ static void choose_columns(ParquetReader *reader)
     const ReaderRequest *request = &reader->request;
     size_t width = reader->base.schema.count;
     reader->null = cell_null();
-    reader->batch_rows = MIN(batch_rows_for(width), VALUES_AT_ONCE);
+    size_t affordable = request->memory / 16 / sizeof(Cell) / width;
+    reader->batch_rows = CLAMP(batch_rows_for(width), MIN(affordable, FEW_ROWS), VALUES_AT_ONCE);
     reader->cells = g_new(Cell, width * reader->batch_rows);
     reader->batch_columns = g_new(Column, width);
     reader->flat = g_new(Output, width);

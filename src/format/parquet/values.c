@@ -80,23 +80,33 @@ static bool start_indices(ParquetValues *values)
     return true;
 }
 
+static inline void gather(void *out, const void *entries, const uint32_t *indices, size_t count, size_t width)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)out + i * width, (const char *)entries + indices[i] * width, width);
+}
+
 static bool read_indices(ParquetValues *values, Decoded *out)
 {
     uint32_t indices[VALUES_AT_ONCE];
-    size_t count = out->count, size = values->dictionary.count, width = values->leaf->width;
+    const ParquetDictionary *dictionary = &values->dictionary;
+    size_t count = out->count, width = values->leaf->width;
     if (!hybrid_read(&values->hybrid, count, indices))
         return false;
-    const Cell *entries = values->dictionary.cells;
-    Cell *cells = out->cells;
-    uint8_t *stored = entries ? NULL : reserve_decoded(values, out);
-    for (size_t i = 0; i < count; i++) {
-        if (G_UNLIKELY(indices[i] >= size))
-            return false;
-        if (entries)
-            cells[i] = entries[indices[i]];
-        else
-            memcpy(stored + i * width, values->dictionary.stored + indices[i] * width, width);
-    }
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, indices[i]);
+    if (highest >= dictionary->count)
+        return false;
+    /* Constant widths become single moves. */
+    if (dictionary->cells)
+        gather(out->cells, dictionary->cells, indices, count, sizeof(Cell));
+    else if (width == 8)
+        gather(reserve_decoded(values, out), dictionary->stored, indices, count, 8);
+    else if (width == 4)
+        gather(reserve_decoded(values, out), dictionary->stored, indices, count, 4);
+    else
+        gather(reserve_decoded(values, out), dictionary->stored, indices, count, width);
     return true;
 }
 
