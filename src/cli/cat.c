@@ -2,11 +2,11 @@
 #include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/lake.h"
+#include "cli/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -15,7 +15,6 @@
 typedef struct {
     Content *content;
     _Atomic uint64_t offset;
-    bool reader_left;
 } Copy;
 
 static bool write_all(Copy *copy, const char *data, size_t length, GError **error)
@@ -29,8 +28,7 @@ static bool write_all(Copy *copy, const char *data, size_t length, GError **erro
         } else if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
-            copy->reader_left = errno == EPIPE;
-            return fail_errno(error, "standard output");
+            return fail_errno(error, OUTPUT_NAME);
         }
     }
     return true;
@@ -82,7 +80,7 @@ static Content *generate(Tree *tree, const char *path, GError **error)
     return NULL;
 }
 
-static bool print_file(const Options *options, Copy *copy, GError **error)
+bool command_cat(const Options *options, GError **error)
 {
     g_auto(Lake) lake = {0};
     if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
@@ -93,21 +91,9 @@ static bool print_file(const Options *options, Copy *copy, GError **error)
     progress_end(reading);
     if (!content)
         return false;
-    copy->content = content;
+    Copy copy = {.content = content};
     /* A pipe may end in a pager, on whose screen we must not draw. */
     bool to_file = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO);
-    g_autoptr(Progress) writing = to_file ? progress_begin(options, "writing", poll_copy, copy) : NULL;
-    return copy_content(copy, error);
-}
-
-bool command_cat(const Options *options, GError **error)
-{
-    /* When `head` has had enough, the cache and catalog are closed before we die as cat would. */
-    sighandler_t inherited = signal(SIGPIPE, SIG_IGN);
-    Copy copy = {0};
-    bool printed = print_file(options, &copy, error);
-    signal(SIGPIPE, inherited);
-    if (copy.reader_left)
-        raise(SIGPIPE);
-    return printed;
+    g_autoptr(Progress) writing = to_file ? progress_begin(options, "writing", poll_copy, &copy) : NULL;
+    return copy_content(&copy, error);
 }

@@ -96,5 +96,6 @@ int command_main(char **arguments)
     const Command *named = take_command(&options);
     if (parsed && run(&options, named, &error) && process_flush_output(&error))
         return 0;
+    process_die_if_unread(error);
     return report(error, named);
 }

@@ -6,6 +6,7 @@
 #include "cli/process.h"
 
 #include <pwd.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ typedef struct {
     Tree *tree;
     uint64_t seconds;
     Cancel cancel;
+    sem_t stopped; /* ends a pause, which polling the token would spend waking up */
     pthread_t thread;
 } Scanner;
 
@@ -44,11 +46,13 @@ static void scan_once(Scanner *scanner)
 static void *scan_repeatedly(void *data)
 {
     Scanner *scanner = data;
-    while (!cancel_fired(&scanner->cancel)) {
+    struct timespec until;
+    do {
         scan_once(scanner);
-        for (uint64_t second = 0; second < scanner->seconds && cancel_sleep(&scanner->cancel, 1000, NULL);)
-            second++;
-    }
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec += (time_t)scanner->seconds;
+    } while (sem_clockwait(&scanner->stopped, CLOCK_MONOTONIC, &until) != 0 &&
+             !cancel_fired(&scanner->cancel));
     return NULL;
 }
 
@@ -104,10 +108,12 @@ static bool check_overlap(const Options *options, const char *source, const char
 static bool serve(Mount *mount, Tree *tree, const Options *options, GError **error)
 {
     Scanner scanner = {.tree = tree, .seconds = options->every};
+    sem_init(&scanner.stopped, 0, 0);
     if (options->every && pthread_create(&scanner.thread, NULL, scan_repeatedly, &scanner) != 0)
         return fail(error, ERROR_FAILED, "can't start the thread for --every");
     bool served = mount_serve(mount, error);
     cancel_fire(&scanner.cancel);
+    sem_post(&scanner.stopped);
     if (options->every)
         pthread_join(scanner.thread, NULL);
     return served;

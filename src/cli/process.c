@@ -8,9 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -56,6 +58,7 @@ bool process_prepare(const Options *options, GError **error)
         (log = open(options->log_file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) < 0)
         return fail_errno(error, "--log-file %s", options->log_file);
     log_configure((LogLevel)options->log_level, log);
+    signal(SIGPIPE, SIG_IGN); /* see process_die_if_unread; and a server that hangs up must not kill us */
     raise_descriptor_limit();
     tune_allocator(options->memory);
     return true;
@@ -63,7 +66,17 @@ bool process_prepare(const Options *options, GError **error)
 
 bool process_flush_output(GError **error)
 {
-    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(error, "standard output");
+    return (fflush(stdout) == 0 && !ferror(stdout)) || fail_errno(error, OUTPUT_NAME);
+}
+
+void process_die_if_unread(const GError *error)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (g_str_has_prefix(error->message, OUTPUT_NAME) && poll(&output, 1, 0) == 1 &&
+        output.revents & (POLLERR | POLLHUP)) {
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
 }
 
 static int wait_for_daemon(pid_t child, int channel)
@@ -91,11 +104,13 @@ int process_fork_daemon(GError **error)
     close(channel[child ? 1 : 0]);
     if (child)
         _exit(wait_for_daemon(child, channel[0]));
+    prctl(PR_SET_PDEATHSIG, SIGTERM); /* a command that was given up must not mount later */
     return channel[1];
 }
 
 void process_detach(int parent, const Options *options)
 {
+    prctl(PR_SET_PDEATHSIG, 0);
     setsid();
     if (chdir("/") < 0)
         log_warning("can't leave the working directory: %s", g_strerror(errno));

@@ -3,11 +3,18 @@
 
 #include "cli/options.h"
 
+/* How errors in writing it start. */
+#define OUTPUT_NAME "standard output"
+
 /* Call before any thread starts. */
 bool process_prepare(const Options *options, GError **error);
 
 /* Fails if anything printed to standard output was lost. */
 bool process_flush_output(GError **error);
+
+/* If the error is that the reader of standard output has left, as `head` does, ends the process as cat would:
+ * quietly, by SIGPIPE. Call it last, when the cache and catalog are closed. */
+void process_die_if_unread(const GError *error);
 
 /* Forks; call before any thread starts. Only the child goes on, with a descriptor for process_detach. The
  * parent exits: with 0 once the child detaches, or else with the child's status. -1 on failure. */
