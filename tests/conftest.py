@@ -6,6 +6,7 @@ import pytest
 from support.databases import run_mariadb, run_postgresql
 from support.fake_s3 import FakeLake, FakeS3
 from support.lakes import LocalLake, S3Lake
+from support.mounts import run_sandbox
 from support.servers import run_minio
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -54,3 +55,9 @@ def fake_lake(tmp_path, fake_s3):
     made = FakeLake(tmp_path, fake_s3)
     yield made
     made.unmount()
+
+
+@pytest.fixture
+def sandbox():
+    with run_sandbox() as made:
+        yield made

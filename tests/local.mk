@@ -32,3 +32,4 @@ tests_tools_sign_request_SOURCES = tests/tools/sign_request.c
 unit_tests += tests/unit/address_test
 EXTRA_DIST += tests/fuzz/listing_fuzz.c
 EXTRA_DIST += tests/fuzz/listing_seeds.py
+unit_tests += tests/unit/nodes_test
