@@ -6,11 +6,15 @@
 /* Both before compression. */
 #define PAGE_BYTES (512 * KIB)
 #define GROUP_BYTES (16 * MIB)
+/* Pages and groups end only after a stretch of about this much text. So the bytes depend on the rows alone,
+ * and not on how they were split into batches. */
+#define STRETCH_BYTES (128 * KIB)
 
 typedef struct {
     ChunkWriter *chunks;
     size_t count;
-    uint64_t rows; /* in the open row group */
+    uint64_t rows;  /* in the open row group */
+    size_t stretch; /* bytes in the open one */
     PageCompressor compressor;
     Buffer index;
 } ParquetWriter;
@@ -45,21 +49,44 @@ static void close_group(ParquetWriter *writer, Buffer *out)
     writer->rows = 0;
 }
 
-static bool write_batch(Writer *base, const Batch *batch, Buffer *out, GError **error)
+static void close_stretch(ParquetWriter *writer, Buffer *out)
 {
-    ParquetWriter *writer = (ParquetWriter *)base;
     uint64_t size = 0;
-    for (size_t i = 0; i < writer->count; i++) {
-        ChunkWriter *chunk = &writer->chunks[i];
-        if (!chunk_writer_add(chunk, &batch->columns[i], batch->rows, error))
-            return false;
+    for (ChunkWriter *chunk = writer->chunks; chunk < writer->chunks + writer->count; chunk++) {
         if (chunk_writer_open_size(chunk) >= PAGE_BYTES)
             chunk_writer_close_page(chunk, &writer->compressor);
         size += chunk->plain_size + chunk_writer_open_size(chunk);
     }
-    writer->rows += batch->rows;
     if (size >= GROUP_BYTES)
         close_group(writer, out);
+    writer->stretch = 0;
+}
+
+/* Adds rows from `row` on to the open stretch, and returns the first that it has no room for. */
+static size_t fill_stretch(ParquetWriter *writer, const Batch *batch, size_t row)
+{
+    size_t bytes = writer->stretch;
+    for (; row < batch->rows && bytes < STRETCH_BYTES; row++)
+        for (size_t i = 0; i < writer->count; i++)
+            bytes += 1 + column_cell(&batch->columns[i], row)->length;
+    writer->stretch = bytes;
+    return row;
+}
+
+static bool write_batch(Writer *base, const Batch *batch, Buffer *out, GError **error)
+{
+    ParquetWriter *writer = (ParquetWriter *)base;
+    for (size_t start = 0, end; start < batch->rows; start = end) {
+        end = fill_stretch(writer, batch, start);
+        for (size_t i = 0; i < writer->count; i++) {
+            Column part = {column_cell(&batch->columns[i], start), batch->columns[i].stride};
+            if (!chunk_writer_add(&writer->chunks[i], &part, end - start, error))
+                return false;
+        }
+        writer->rows += end - start;
+        if (writer->stretch >= STRETCH_BYTES)
+            close_stretch(writer, out);
+    }
     return true;
 }
 
@@ -83,7 +110,6 @@ static void close_writer(Writer *base)
 
 const WriterClass parquet_writer = {
     .file_name = "data.parquet",
-    .styles = {[TYPE_NONE] = 1, [TYPE_STRING] = 1},
     .header = write_header,
     .open = open_writer,
     .write = write_batch,

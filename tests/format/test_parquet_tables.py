@@ -1,0 +1,102 @@
+"""Tables of Parquet objects: drift, what is fetched, memory, and the way into a database."""
+
+import datetime
+import json
+import random
+import subprocess
+from decimal import Decimal
+
+import pytest
+from support.parquet_files import write_table
+from support.random_tables import assert_rows, expected_type, pa, random_table
+from support.tools import BINARY, program
+
+MIB = 2**20
+
+
+def data_types(lake):
+    return {field["name"]: field["dataType"] for field in json.loads(lake.cat("lake/t/schema.json"))["fields"]}
+
+
+def test_declared_types_and_values_reach_the_stream(lake):
+    table = random_table(3)
+    lake.put({"t/a.parquet": write_table(table.slice(0, 80)), "t/b.parquet": write_table(table.slice(80))})
+    assert_rows(lake.cat("lake/t/data.jsonl"), table)
+    assert data_types(lake) == {field.name: expected_type(field.type) for field in table.schema}
+
+
+def test_text_that_looks_typed_stays_text(lake):
+    lake.put({"t/a.parquet": write_table(pa.table({"a": ["1", "2"], "b": ["", "x,y"], "c": ["NULL", None]}))})
+    assert lake.cat("lake/t/data.csv") == 'a,b,c\n1,"",NULL\n2,"x,y",\n'
+    assert set(data_types(lake).values()) == {"string"}
+
+
+@pytest.mark.parametrize(
+    "first, second, wanted_type, wanted",
+    [
+        (pa.array([1], pa.int8()), [2**40], "int64", ["1", str(2**40)]),
+        ([-1], pa.array([2**64 - 1], pa.uint64()), "decimal(20,0)", ["-1", str(2**64 - 1)]),
+        ([Decimal("123.4")], [Decimal("0.125")], "decimal(6,3)", ["123.4", "0.125"]),
+        (pa.array([0.5], pa.float32()), [0.1], "double", ["0.5", "0.1"]),
+        ([2**53 + 1], [0.5], "string", [str(2**53 + 1), "0.5"]),
+        (
+            [datetime.date(2024, 1, 31)],
+            pa.array([1], pa.timestamp("ns")),
+            "timestamp",
+            ["2024-01-31 00:00:00", "1970-01-01 00:00:00.000000001"],
+        ),
+        ([True], [7], "string", ["true", "7"]),
+        (pa.nulls(1), [7], "int64", ["", "7"]),
+        ([[1]], [["x"]], "json", ["[1]", '"[""x""]"']),
+    ],
+)
+def test_types_widen_between_objects(lake, first, second, wanted_type, wanted):
+    lake.put({f"t/{i}.parquet": write_table(pa.table({"v": values})) for i, values in enumerate([first, second])})
+    assert lake.cat("lake/t/data.csv").splitlines() == ["v", *wanted]
+    assert data_types(lake) == {"v": wanted_type}
+
+
+def test_columns_are_matched_by_name(lake):
+    tables = [pa.table({"Id": [1], "old": ["x"]}), pa.table({"new": [True], "id": [2]})]
+    lake.put({f"t/day={i}/a.parquet": write_table(table) for i, table in enumerate(tables)})
+    assert lake.cat("lake/t/data.csv") == "id,old,new,day\n1,x,,0\n2,,true,1\n"
+
+
+def test_a_cut_object_fails_its_table(lake):
+    data = write_table(pa.table({"n": range(100)}))
+    lake.put({"t/a.parquet": data, "t/b.parquet": data[:-20]})
+    message = lake.refusal("lake/t/data.csv")
+    assert "b.parquet" in message and "cut short" in message
+
+
+def noisy_table(rows):
+    rng = random.Random(1)
+    return pa.table({"id": range(rows), "noise": [rng.randbytes(200) for _ in range(rows)]})
+
+
+def test_the_schema_and_selected_columns_cost_few_bytes(fake_lake, fake_s3):
+    fake_lake.put({"t/a.parquet": write_table(noisy_table(50000), row_group_size=25000)})
+    assert data_types(fake_lake) == {"id": "int64", "noise": "binary"}
+    assert fake_s3.bytes_sent < MIB
+    fake_s3.reset()
+    assert fake_lake.cat("lake/t/data.csv", "--set", "select=id").split() == ["id", *map(str, range(50000))]
+    assert fake_s3.bytes_sent < 2 * MIB
+
+
+def test_small_row_groups_share_requests(fake_lake, fake_s3):
+    data = write_table(noisy_table(20000), row_group_size=100)
+    fake_lake.put({"t/a.parquet": data})
+    assert fake_lake.cat("lake/t/data.csv").count("\n") == 20001
+    assert fake_s3.count("get") < 25 and fake_s3.bytes_sent < 1.5 * len(data)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", None])
+def test_a_large_row_group_is_read_in_little_memory(lake, encoding):
+    table = pa.table({"text": pa.chunked_array([["x" * 500000] * 2] * 500)})
+    options = {"use_dictionary": False, "column_encoding": encoding} if encoding else {}
+    lake.put({"t/a.parquet": write_table(table, **options)})
+    command = [program("time"), "-f", "%M", BINARY, "cat", "--memory", "128M", lake.source, "lake/t/data.csv"]
+    with subprocess.Popen(command, env=lake.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert sum(map(len, process.stdout)) == 5 + 1000 * 500001
+        assert int(process.stderr.read()) * 1024 < 160 * MIB

@@ -1,0 +1,127 @@
+"""data.parquet, as pyarrow and DuckDB read it."""
+
+import datetime
+import io
+from decimal import Decimal
+
+import pytest
+from support.parquet_files import pq, write_table
+from support.random_tables import assert_rows, expected_type, pa, random_table, scalars
+from support.tools import module
+
+duckdb = module("duckdb")
+
+
+def data_parquet(lake, path="lake/t", *options):
+    return lake.output("cat", *options, lake.source, f"{path}/data.parquet")
+
+
+def read(data):
+    return pq.read_table(io.BytesIO(data), page_checksum_verification=True, arrow_extensions_enabled=True)
+
+
+def query(tmp_path, data, sql):
+    (tmp_path / "data.parquet").write_bytes(data)
+    return duckdb.connect().execute(sql.format(f"'{tmp_path}/data.parquet'"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pyarrow_reads_every_type_and_value(lake, seed):
+    table = random_table(seed)
+    lake.put({f"t/{start:03}.parquet": write_table(table.slice(start, 67)) for start in (0, 67, 134)})
+    written = read(data_parquet(lake))
+    assert_rows(lake.cat("lake/t/data.jsonl"), written)
+    assert_rows(lake.cat("lake/t/data.jsonl"), table)
+    for source, kind in zip(table.schema.types, written.schema.types, strict=True):
+        assert expected_type(source) == ("json" if kind == pa.json_() else expected_type(kind))
+
+
+def test_duckdb_reads_every_type_and_value(lake, tmp_path):
+    table = random_table(5, types=scalars(without=["ns, tz", "time64[ns"]), nested=0)  # it cuts these itself
+    lake.put({"t/a.parquet": write_table(table)})
+    seen = query(tmp_path, data_parquet(lake), "FROM {}").to_arrow_table()
+    assert_rows(lake.cat("lake/t/data.jsonl"), seen)
+    assert list(map(expected_type, seen.schema.types)) == list(map(expected_type, table.schema.types))
+
+
+def test_text_becomes_typed(lake, tmp_path):
+    lake.put(
+        {
+            "t/day=2024-01-31/a.csv": "id,price,ok,at,name\n1,10.10,true,2024-01-31T13:05:00.25+08:00,007\n",
+            "t/day=2024-02-01/a.csv": 'id,price,ok,at,name,ratio\n2,3,,,"",1e-3\n',
+        }
+    )
+    data = data_parquet(lake)
+    at = datetime.datetime(2024, 1, 31, 5, 5, 0, 250000, datetime.UTC)
+    assert [list(row.values()) for row in read(data).to_pylist()] == [
+        [1, Decimal("10.10"), True, at, "007", None, datetime.date(2024, 1, 31)],
+        [2, Decimal("3.00"), None, None, "", 0.001, datetime.date(2024, 2, 1)],
+    ]
+    types = [row[1] for row in query(tmp_path, data, "DESCRIBE FROM {}").fetchall()]
+    assert types == ["BIGINT", "DECIMAL(4,2)", "BOOLEAN", "TIMESTAMP WITH TIME ZONE", "VARCHAR", "DOUBLE", "DATE"]
+    assert read(data_parquet(lake, "lake/t/day=2024-02-01")) == read(data).slice(1)
+
+
+def test_nested_values_are_json(lake, tmp_path):
+    lake.put({"t/a.json": '{"tags": {"a": [1, 2.50]}}\n{"tags": null}\n'})
+    rows = query(tmp_path, data_parquet(lake), "SELECT typeof(tags), tags FROM {}").fetchall()
+    assert rows == [("JSON", '{"a":[1,2.50]}'), ("JSON", None)]
+
+
+def test_a_later_object_widens_earlier_segments(lake):
+    lake.put({"t/a.csv": "n,at\n1.5,2024-01-31 00:00:00\n"})
+    assert read(data_parquet(lake)).schema.types == [pa.decimal128(2, 1), pa.timestamp("us")]
+    lake.put({"t/b.csv": "n,at\n12345678901.25,2024-01-31 00:00:00.000000001\n"})
+    written = read(data_parquet(lake, "lake/t", "--ttl", "0"))
+    assert written["n"].to_pylist() == [Decimal("1.50"), Decimal("12345678901.25")]
+    assert [scalar.value for scalar in written["at"]] == [1706659200 * 10**9, 1706659200 * 10**9 + 1]
+
+
+def test_a_table_without_rows(lake, tmp_path):
+    lake.put({"t/a.parquet": write_table(pa.table({"n": pa.array([], pa.int64())}))})
+    data = data_parquet(lake)
+    assert read(data) == pa.table({"n": pa.array([], pa.int64())})
+    assert query(tmp_path, data, "SELECT count(n) FROM {}").fetchall() == [(0,)]
+
+
+def test_many_small_objects_through_a_mount(lake):
+    lake.put({f"t/{i:03}.csv": "id,name\n" + f"{i},n{i}\n" * (i % 3) for i in range(300)})
+    path = lake.mount() / "lake/t/data.parquet"
+    wanted = [(i, f"n{i}") for i in range(300) for _ in range(i % 3)]
+    assert path.read_bytes() == data_parquet(lake, "lake/t", "--cache-dir", lake.scratch / "other")
+    assert [tuple(row.values()) for row in pq.read_table(path).to_pylist()] == wanted
+    assert duckdb.connect().execute(f"FROM '{path}'").fetchall() == wanted
+
+
+def test_a_large_object_gives_several_row_groups(lake):
+    table = pa.table({"id": range(200000), "text": ["x" * 100, None, "y" * 300, ""] * 50000})
+    lake.put({"t/a.parquet": write_table(table)})
+    data = data_parquet(lake)
+    metadata = pq.read_metadata(io.BytesIO(data))
+    assert read(data) == table and len(data) < table.nbytes / 10
+    assert metadata.num_row_groups == 2 and metadata.row_group(0).total_byte_size < 17 * 2**20
+    lake.put({"t/a.parquet": write_table(table, row_group_size=777)})
+    assert data_parquet(lake, "lake/t", "--ttl", "0") == data
+
+
+def test_statistics_bound_the_values(lake):
+    lake.put({"t/a.parquet": write_table(random_table(7, rows=12, types=scalars(without=["[ns"]), nested=0))})
+    data = data_parquet(lake)
+    group, bounded = pq.read_metadata(io.BytesIO(data)).row_group(0), 0
+    for i, column in enumerate(read(data).columns):
+        statistics, present = group.column(i).statistics, column.drop_null().to_pylist()
+        assert statistics.null_count == column.null_count
+        if statistics.has_min_max:
+            assert (statistics.min, statistics.max) == (min(present), max(present))
+            assert all(value == value for value in present)
+            bounded += 1
+    assert bounded > 20
+
+
+def test_a_value_that_does_not_fit_is_refused(lake):
+    text = "9999-12-31 00:00:00\n2024-01-31 00:00:00.000000001\n"
+    lake.put({"t/a.csv": f"until\n{text}"})
+    message = lake.refusal("lake/t/data.parquet")
+    assert "column until" in message and "9999-12-31" in message and "nanoseconds" in message
+    written = read(data_parquet(lake, "lake/t", "--set", "column.until=string"))
+    assert written["until"].to_pylist() == text.splitlines()
