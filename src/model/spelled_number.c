@@ -77,8 +77,8 @@ bool spelled_number(const char *text, size_t length, char mark, bool loose, Spel
     number->whole = number->scale = 0;
     number->exponent = number->marked = number->grouped = number->spaced = false;
     Copier copier = {text, text + length, number->text};
-    if (*text == '-')
-        *copier.out++ = *copier.at++;
+    if (skip(&copier, "-") || skip(&copier, "\u2212"))
+        *copier.out++ = '-';
     else if (*text == '+' && loose)
         copier.at++;
     if (!copy_whole(&copier, mark, loose, number))
