@@ -91,9 +91,20 @@ def test_rejected_rows_keep_their_lines_in_a_large_object(lake):
     [
         ("Staff, March\n\nid;name\n1;ann\n", ["line 1", "Staff, March", "skip-lines"]),
         ("id,size\n,cm\n1,5\n2,7\n", ["line 2", "units"]),
+        ("item,cost\ntea,2\nTotal,2\n\n", ["last row", "total"]),
+        ("id,v\n1,a\nid,v\n2,b\n", ["repeats the header"]),
         ("note\nhi, you\nbye\n", ["one column", "delimiter"]),
     ],
 )
 def test_guesses_are_reported(lake, data, words):
     report = lake.put({"t/a.csv": data}).cat("lake/t/report.txt")
     assert all(word in report for word in words), report
+
+
+def test_typographic_minus_sign(lake):
+    assert lake.put({"t/a.csv": "id;v\n1;\u22121,5\n2;3\n"}).cat("lake/t/data.csv") == "id,v\n1,-1.5\n2,3\n"
+
+
+def test_note_on_the_last_slice_of_a_large_object(lake):
+    lake.put({"t/a.csv": "item,cost\n" + f"{'x' * 200},1\n" * 200_000 + "Total,200000\n"})
+    assert "looks like a total" in lake.cat("lake/t/report.txt")

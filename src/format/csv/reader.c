@@ -1,6 +1,7 @@
 /* The CSV reader: runs of regular rows come from the fast path, and each other record is judged here. */
 #include "format/csv/scan.h"
 #include "format/csv/slice.h"
+#include "format/csv/watch.h"
 #include "format/formats.h"
 
 #include <inttypes.h>
@@ -23,6 +24,7 @@ typedef struct {
     /* In a table of one column, blank lines are NULLs if a row comes before them and another after. */
     bool after_row;
     uint64_t undecided_blanks;
+    CsvWatch watch;
 } CsvReader;
 
 static void add_row(CsvRows *rows, size_t filled, Cell text, uint64_t line)
@@ -145,10 +147,14 @@ static bool take_regular_rows(CsvReader *reader)
     return taken == wanted;
 }
 
+static bool is_at_end(const CsvReader *reader)
+{
+    return reader->source->at_end && reader->at == reader->source->length;
+}
+
 static bool is_finished(const CsvReader *reader)
 {
-    const Source *source = reader->source;
-    return source->offset + reader->at >= reader->end || (source->at_end && reader->at == source->length);
+    return reader->source->offset + reader->at >= reader->end || is_at_end(reader);
 }
 
 static bool refill(CsvReader *reader, CsvStatus status, const CsvRecord *record, GError **error)
@@ -222,6 +228,9 @@ static bool next_batch(Reader *base, Batch *batch, GError **error)
                      .lines = rows->lines,
                      .csv_rows = reader->plan.dialect.may_be_normal ? rows->texts : NULL,
                      .csv_width = rows->width};
+    csv_watch_batch(&reader->watch, base, batch);
+    if (is_at_end(reader))
+        csv_watch_finish(&reader->watch, base);
     return true;
 }
 

@@ -145,6 +145,22 @@ static bool is_in_run_of_years(const Sample *sample, size_t row, size_t column)
     return row + 1 == sample->count;
 }
 
+/* Such as 25%, $12.50, 10.0.0.1 or a UUID: a string, but no word. */
+static bool is_figure(const Sample *sample, size_t row, size_t column)
+{
+    Cell cell = sample_cell(sample, row, column);
+    char uuid[37] = "";
+    if (cell.length == sizeof uuid - 1 && g_uuid_string_is_valid(memcpy(uuid, cell.data, cell.length)))
+        return true;
+    bool digits = false;
+    for (const char *at = cell.data; at < cell.data + cell.length; at = g_utf8_next_char(at)) {
+        if (g_unichar_isalpha(g_utf8_get_char(at)))
+            return false;
+        digits |= g_ascii_isdigit(*at);
+    }
+    return digits && !sample_is_typed(sample, row, column);
+}
+
 bool sample_is_text(const Sample *sample, size_t row)
 {
     const SampleRow *described = &sample->rows[row];
@@ -153,6 +169,8 @@ bool sample_is_text(const Sample *sample, size_t row)
         if (cell_is_null(&cells[i]) && text_starts_with(cells[i].data, described->record.end, "\\N", 2))
             return false;
         if (sample_is_typed(sample, row, i) && !is_in_run_of_years(sample, row, i))
+            return false;
+        if (is_figure(sample, row, i) && is_figure(sample, row + 1, i)) /* above numbers, 25% is a name */
             return false;
     }
     return described->record.width;

@@ -62,6 +62,20 @@ static bool is_padded_title(const Header *header, size_t number, bool closed)
                       sample_is_text(sample, number));
 }
 
+/* A spreadsheet's row of merged cells just above the header, which leaves a typed column without a name. */
+static bool names_groups(const Sample *sample, size_t header)
+{
+    const SampleRow *line = &sample->rows[header - 1], *names = line + 1;
+    if (line->record.width != names->record.width || line->filled >= names->filled ||
+        names->filled < names->span || header + 2 >= sample->count || !sample_is_text(sample, header - 1))
+        return false;
+    for (size_t column = 1; column < names->span; column++)
+        if (!sample_cell(sample, header - 1, column).length &&
+            sample_heads_typed_column(sample, header, column))
+            return true;
+    return false;
+}
+
 /* `closed` says that a blank line lies between the line and the header. */
 static bool is_title(const Header *header, size_t number, bool closed)
 {
@@ -71,6 +85,8 @@ static bool is_title(const Header *header, size_t number, bool closed)
         return false;
     if (line->filled <= 1)
         return other_width || header->proven || is_padded_title(header, number, closed);
+    if (number + 1 == header->number && names_groups(header->sample, header->number))
+        return true;
     /* Rows can start with # too, as colours and ticket numbers do. */
     bool comment = is_comment(line, names) &&
                    (other_width || line->prose || !sample_count_typed(header->sample, number));
@@ -108,7 +124,8 @@ static bool may_be_one_column(const Header *header)
 static bool is_header_after_titles(const Sample *sample, size_t number)
 {
     const SampleRow *row = &sample->rows[number], *above = row - 1;
-    bool apart = row->after_blank || above->filled <= 1 || is_comment(above, row) || is_sentence(above, row);
+    bool apart = row->after_blank || above->filled <= 1 || is_comment(above, row) ||
+                 is_sentence(above, row) || names_groups(sample, number);
     if (!apart || row->filled < 2 || !sample_is_text(sample, number) || !sample_fits_header(sample, number))
         return false;
     Header header = {sample, number, row, .proven = sample_heads_types(sample, number)};
