@@ -80,6 +80,15 @@ void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spellin
     profile->rows += (int64_t)batch->rows;
 }
 
+static void append_notes(ObjectProfile *profile, const GPtrArray *notes)
+{
+    if (!profile->notes)
+        profile->notes = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < notes->len; i++)
+        if (!g_ptr_array_find_with_equal_func(profile->notes, notes->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(profile->notes, g_strdup(notes->pdata[i]));
+}
+
 void profile_append(ObjectProfile *profile, const ObjectProfile *slice)
 {
     size_t known = profile->fields.count;
@@ -105,4 +114,6 @@ void profile_append(ObjectProfile *profile, const ObjectProfile *slice)
     profile->rows += slice->rows;
     profile->layout.quirks |= slice->layout.quirks;
     profile->layout.blank_rows += slice->layout.blank_rows;
+    if (slice->notes)
+        append_notes(profile, slice->notes);
 }
