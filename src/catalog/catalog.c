@@ -123,8 +123,10 @@ static GPtrArray *source_notes(const Visit *visit, GError **error)
         return NULL;
     g_autoptr(GPtrArray) tables = registry_tables(visit->catalog->registry, NULL);
     GPtrArray *hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
+        g_ptr_array_add(paths, g_strconcat(table->public.schema, "/", table->public.name, NULL));
         bool shown;
         if (standing_check(visit, table, &shown, NULL) && !shown)
             note(hidden, "%s/%s is not shown: it has no objects, or include and exclude leave it none.",
@@ -132,6 +134,9 @@ static GPtrArray *source_notes(const Visit *visit, GError **error)
     }
     g_ptr_array_sort(hidden, catalog_compare_names);
     g_ptr_array_extend_and_steal(notes, hidden);
+    g_autoptr(GPtrArray) unmatched = settings_unmatched(visit->catalog->settings, paths);
+    for (size_t i = 0; i < unmatched->len; i++)
+        note(notes, "The settings of [table %s] match no table.", (const char *)unmatched->pdata[i]);
     return notes;
 }
 

@@ -4,6 +4,7 @@
  * a name that looks numbered or cut needs everything to be looked at. */
 #include "catalog/discovery.h"
 
+#include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/layout.h"
@@ -81,6 +82,7 @@ static bool survey_group(void *data, size_t index, G_GNUC_UNUSED unsigned worker
         g_propagate_error(error, cause);
         return false;
     }
+    log_warning("%s can't be listed, so tables may be missing: %s", home, cause->message);
     g_ptr_array_add(survey->notes, g_strdup_printf("%s can't be listed: %s.", home, cause->message));
     g_error_free(cause);
     return true;

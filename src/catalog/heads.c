@@ -130,7 +130,11 @@ bool heads_read(const Visit *visit, const char *owner, const TableSettings *sett
     if (missing->len)
         remembered_save(catalog->state, owner, stored, heads->len);
     for (size_t i = 0; i < heads->len; i++) {
-        parse_head(stored[i].profile, &g_array_index(heads, Head, i));
+        Head *head = &g_array_index(heads, Head, i);
+        parse_head(stored[i].profile, head);
+        /* A first row of text passes for a header, but the columns setting says that such data has none. */
+        head->headerless |=
+            settings->columns && g_strv_length(settings->columns) == g_hash_table_size(head->names);
         g_clear_pointer(&stored[i].profile, g_bytes_unref);
     }
     return read;

@@ -260,7 +260,7 @@ const SettingKey setting_keys[] = {
      AT(spelling.date_format)},
     {"decimal-mark", ".|,", "what comes before the fraction of a number", parse_decimal_mark, VALUES, 0},
     {"time-zone", "ZONE", "the zone of times that name none", parse_zone, VALUES, 0},
-    {"columns", "NAMES", "names for headerless data", parse_ordered_names, VALUES, AT(columns)},
+    {"columns", "NAMES", "names for headerless data", parse_ordered_names, NAMES, AT(columns)},
     {"select", "NAMES", "keep only these data columns", parse_names, AFFECTS_READING, AT(select)},
     {"column.NAME", "TYPE [JSONPATH]", "fix a column's type, or add a column", parse_column, AFFECTS_READING,
      0},

@@ -235,6 +235,24 @@ char *settings_strip_number(const char *name)
     return length ? g_strndup(name, length) : g_strdup(name);
 }
 
+static gboolean matches(const void *path, const void *glob)
+{
+    return g_str_equal(glob, path) || fnmatch(glob, path, FNM_NOESCAPE) == 0;
+}
+
+GPtrArray *settings_unmatched(const Settings *settings, const GPtrArray *paths)
+{
+    GPtrArray *globs = g_ptr_array_new();
+    for (size_t i = 0; i < settings->assignments->len; i++) {
+        char *glob = ((Assignment *)settings->assignments->pdata[i])->tables;
+        if (!g_str_equal(glob, "*") &&
+            !g_ptr_array_find_with_equal_func((GPtrArray *)paths, glob, matches, NULL) &&
+            !g_ptr_array_find_with_equal_func(globs, glob, g_str_equal, NULL))
+            g_ptr_array_add(globs, glob);
+    }
+    return globs;
+}
+
 static gboolean same_name(const void *one, const void *other)
 {
     return g_str_equal(((const Assignment *)one)->name, ((const Assignment *)other)->name);
@@ -252,7 +270,7 @@ static GPtrArray *winning_assignments(const Settings *settings, const char *path
     GPtrArray *winners = g_ptr_array_new();
     for (size_t i = 0; i < settings->assignments->len; i++) {
         Assignment *assignment = settings->assignments->pdata[i];
-        if (!g_str_equal(assignment->tables, path) && fnmatch(assignment->tables, path, FNM_NOESCAPE) != 0)
+        if (!matches(path, assignment->tables))
             continue;
         guint index;
         if (g_ptr_array_find_with_equal_func(winners, assignment, same_name, &index))

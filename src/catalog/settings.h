@@ -50,6 +50,9 @@ TableSettings *settings_for_table(const Settings *settings, const char *schema, 
 void table_settings_free(TableSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableSettings, table_settings_free)
 
+/* The globs of [table] sections that match none of `paths`, an array of SCHEMA/TABLE. They are borrowed. */
+GPtrArray *settings_unmatched(const Settings *settings, const GPtrArray *paths);
+
 /* A [shards NAME] section. */
 typedef struct {
     char *name;

@@ -207,6 +207,13 @@ Transaction state_write(State *state)
 
 static void recover(State *state, int failure)
 {
+    sqlite3_exec(state->locked.database, "ROLLBACK", NULL, NULL, NULL);
+    int64_t version = 0;
+    sqlite3_exec(state->locked.database, "PRAGMA user_version", read_version, &version, NULL);
+    if (version > FORMAT_VERSION) {
+        close_database(state, true); /* a newer lakemount has taken it over, as the next opening will find */
+        return;
+    }
     if (is_damage(failure) && state->locked.inode) {
         int folder = lock_folder(state->folder);
         move_aside(state);
@@ -218,7 +225,6 @@ static void recover(State *state, int failure)
         log_warning("%s: %s; reading goes on, but less is remembered",
                     state->path ? state->path : "the catalog", sqlite3_errstr(failure));
     state->locked.logged = failure;
-    sqlite3_exec(state->locked.database, "ROLLBACK", NULL, NULL, NULL);
 }
 
 void state_end(Transaction *transaction)

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.fake_s3 import refuse
+from support.fake_s3 import error_reply, refuse
 
 ONE = "id,name\n1,ann\n"
 
@@ -121,3 +121,20 @@ def test_after_a_remount_only_a_new_object_is_downloaded(fake_lake, fake_s3, old
     fake_s3.reset()
     assert fake_lake.cat("lake/t/data.csv").count("ann") == len(old) + 1
     assert fetched(fake_lake) == [new]
+
+
+@pytest.mark.long
+def test_a_server_in_trouble_is_no_answer(fake_lake, fake_s3):
+    """Neither "no such schema" nor a group's tables merged into one."""
+    fill(fake_lake, ["s/a/k=1/f.csv", "s/b/k=1/f.csv", "t/f.csv"])
+
+    def flaky(request, reply):
+        return error_reply(503, "SlowDown") if request.query["prefix"].endswith("/s/") else reply
+
+    fake_s3.fault(flaky, "list", times=None)
+    with ThreadPoolExecutor(3) as pool:
+        refusals = pool.map(fake_lake.refusal, ["s/a/data.csv", "lake/s/data.csv"])
+        assert fake_lake.ls("lake") == ["s", "t"]
+        assert all("503" in refusal for refusal in refusals)
+    fake_s3.faults.clear()
+    assert (fake_lake.ls("lake"), fake_lake.ls("s")) == (["t"], ["a", "b"])

@@ -62,3 +62,15 @@ def test_a_changed_setting_takes_effect_and_can_be_undone(lake):
     for setting, expected in CHANGES.items():
         assert lake.cat("lake/t/data.csv", "--set", setting) == expected
         assert lake.cat("lake/t/data.csv") == plain, setting
+
+
+def test_a_section_that_matches_nothing_is_reported(lake):
+    config = lake.scratch / "my.ini"
+    config.write_text("[table lake/t]\nnull = -\n[table lake/typo]\nnull = -\n")
+    report = lake.put({"t/a.csv": "id\n1\n"}).cat(".lakemount/report.txt", "--config", config)
+    assert "[table lake/typo]" in report and "[table lake/t]" not in report
+
+
+def test_named_columns_make_headerless_text_one_table(lake):
+    lake.put({"t/c7f1_0": "ann,Oslo\n", "t/e9a2_0": "bo,Rome\n"})
+    assert lake.cat("lake/t/data.csv", "--set", "columns=who,city") == "who,city\nann,Oslo\nbo,Rome\n"

@@ -149,3 +149,13 @@ def test_one_run_with_other_settings_loses_nothing(lake):
     assert lake.ls("t", "--set", "delimiter=,") == ["asia", "eu", "us"]
     assert lake.cat("lake/t/data.csv", "--set", "null=-").startswith("city,id,name,")
     assert lake.cat("lake/t/data.csv") == before
+
+
+def test_a_catalog_upgraded_under_a_mount_is_not_taken_for_damaged(used):
+    mount = used.mount("--ttl", "0")
+    assert (mount / "lake/t/data.csv").read_text() == ONE
+    query(catalog_file(used), "PRAGMA user_version = 2")
+    query(catalog_file(used), "DROP TABLE verdicts")
+    used.put({"u/a.csv": TWO})
+    assert (mount / "lake/u/data.csv").read_text() == TWO
+    assert query(catalog_file(used), "PRAGMA user_version") == [(2,)]

@@ -59,7 +59,7 @@ static void each_setting_changes_its_digests(void)
         {"date-format = %Y%m%d", "sr"},
         {"decimal-mark = ,", "sr"},
         {"time-zone = +08:00", "sr"},
-        {"columns = a", "sr"},
+        {"columns = a", "srp"},
         {"select = a", "r"},
         {"column.a = date", "r"},
         {"column.a = date $.a", "srp"},
