@@ -147,6 +147,7 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
     ListOptions limits = {true, options->max_objects, options->max_bytes};
     for (;;) {
         g_autoptr(Snapshot) snapshot = snapshot_new(catalog->store, table->origin.directory, NULL);
+        snapshot->shares_directory = table->origin.kind != TABLE_DIRECTORY;
         if (!declare(visit, table, snapshot, error) ||
             !add_objects(visit, table, &places, limits, snapshot, error))
             return NULL;

@@ -231,6 +231,33 @@ PARSER(parse_column)
     return true;
 }
 
+/* The engines' settings are only checked here; they are read through `values`. */
+PARSER(check_choice)
+{
+    unsigned index;
+    return ini_choice(value, key->value, &index, error);
+}
+
+PARSER(check_positive)
+{
+    uint64_t number;
+    return ini_number(value, 1, INT16_MAX, &number, error);
+}
+
+PARSER(check_aggregates)
+{
+    g_auto(GStrv) pairs = ini_list(value);
+    for (size_t i = 0; pairs && pairs[i]; i++) {
+        char *colon = strrchr(pairs[i], ':');
+        unsigned index;
+        if (!colon)
+            return fail(error, ERROR_USAGE, "write each as COLUMN:FUNCTION, such as amount:sum");
+        if (!ini_choice(g_strstrip(colon + 1), "sum|min|max|replace|replace_if_not_null", &index, error))
+            return false;
+    }
+    return true;
+}
+
 #define AT(member) offsetof(TableSettings, member)
 #define OBJECTS (AFFECTS_SHAPE | AFFECTS_PEEKING)
 #define VALUES (AFFECTS_SHAPE | AFFECTS_READING)
@@ -279,6 +306,16 @@ const SettingKey setting_keys[] = {
      AT(reader.pad_short_rows)},
     {"load-mode", "refuse|append|replace", "what a load script does if the target has rows", parse_load_mode,
      0, 0},
+    {"doris-model", "duplicate|unique|aggregate", "the key model of a Doris or StarRocks table", check_choice,
+     0, 0},
+    {"doris-key", "NAMES", "its key columns", NULL, 0, 0},
+    {"doris-aggregate", "NAME:FUNCTION,...", "how its aggregate model merges each column", check_aggregates,
+     0, 0},
+    {"doris-buckets", "NUMBER", "its buckets", check_positive, 0, 0},
+    {"doris-replicas", "NUMBER", "its replicas", check_positive, 0, 0},
+    {"doris-broker", "NAME", "the broker through which Doris reads OSS and OBS", NULL, 0, 0},
+    {"maxcompute-partitioned", "true|false", "whether a MaxCompute table has partitions", check_choice, 0, 0},
+    {"dataworks-concurrency", "NUMBER", "the threads of a DataWorks job", check_positive, 0, 0},
     {0},
 };
 

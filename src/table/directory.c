@@ -173,6 +173,7 @@ Snapshot *directory_select(Snapshot *whole, const DirectoryRules *rules, const c
     part->detail = snapshot_ref(whole);
     part->format = whole->format;
     part->complete = whole->complete;
+    part->shares_directory = whole->shares_directory;
     part->declared = schema_copy(&whole->declared);
     part->partition_keys = schema_copy(&whole->partition_keys);
     part->metadata = g_strdup(whole->metadata);

@@ -35,6 +35,7 @@ struct Snapshot {
     Format format;         /* FORMAT_ICEBERG or FORMAT_DELTA; otherwise FORMAT_AUTO, and the objects tell */
     GArray *objects;       /* TableObject, in reading order */
     GPtrArray *partitions; /* owns the objects' Partitions */
+    bool shares_directory; /* other tables may have objects at or below `directory` */
     bool complete;         /* false if the listing stopped at a limit */
     /* Declared columns: a table format's schema, or _schema.json's. Empty if there are none.
      * A table format's readers yield exactly these, partition values included, so its levels add no columns.
