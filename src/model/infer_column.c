@@ -22,12 +22,15 @@ static inline void advance(Run *run)
 static void add_lengths(ValueProfile *profile, Run run)
 {
     uint32_t longest = profile->longest, flags = 0;
+    uint64_t seen = 0;
     for (; run.left; advance(&run)) {
         longest = MAX(longest, run.cell->length);
         flags |= run.cell->flags;
+        seen |= value_like_null(run.cell);
     }
     profile->longest = longest;
-    profile->seen |= flags & CELL_NULL ? VALUE_NULL : 0;
+    profile->seen |=
+        seen | (flags & CELL_NULL ? VALUE_NULL : 0) | (flags & CELL_JSON_NESTED ? VALUE_NESTED : 0);
 }
 
 /* Up to 15 bytes of -?(0|[1-9][0-9]*)(\.[0-9]+)? */

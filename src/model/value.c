@@ -92,6 +92,20 @@ static bool classify_boolean(const char *text, size_t length, ValueProfile *prof
     return true;
 }
 
+/* Whether a date or timestamp differs from its canonical text only as in 2024-01-31T13:05:00.250Z. */
+static bool is_iso(const char *text, size_t length, TypeKind kind, const char *canonical)
+{
+    if (kind < TYPE_TIMESTAMP || length < 19 || memcmp(text, canonical, 10) != 0 ||
+        (text[10] != 'T' && text[10] != ' ') || memcmp(text + 11, canonical + 11, 8) != 0)
+        return false;
+    size_t at = 19;
+    if (at < length && text[at] == '.')
+        while (++at < length && g_ascii_isdigit(text[at]))
+            continue;
+    return at == length || (length - at == 1 && text[at] == 'Z') ||
+           spelled_is(text + at, length - at, "+00:00");
+}
+
 static bool classify_time(const char *text, size_t length, const Spelling *spelling, ValueProfile *profile)
 {
     SpelledTime time;
@@ -101,7 +115,7 @@ static bool classify_time(const char *text, size_t length, const Spelling *spell
     char canonical[CALENDAR_TEXT_MAX];
     size_t canonical_length = (size_t)(spelled_time_format(canonical, time.kind, time.instant) - canonical);
     if (canonical_length != length || memcmp(canonical, text, length) != 0)
-        profile->seen |= VALUE_RESPELLED;
+        profile->seen |= VALUE_RESPELLED | (is_iso(text, length, time.kind, canonical) ? 0 : VALUE_NOT_ISO);
     if (time.kind == TYPE_TIMESTAMPTZ && (canonical[4] != '-' || memcmp(canonical, "0000", 4) == 0))
         profile->seen |= VALUE_ODD_YEAR;
     uint8_t digits = 9;
@@ -123,11 +137,11 @@ void value_classify(const Cell *cell, const Spelling *spelling, ValueProfile *pr
     spelled_trim(&text, &length);
     bool json_string = cell->flags & CELL_JSON_STRING, json_literal = cell->flags & CELL_JSON_LITERAL;
     if (spelled_blank(text, length)) {
-        profile->seen |= json_string ? VALUE_JSON_BLANK : VALUE_BLANK;
+        profile->seen |= (json_string ? VALUE_JSON_BLANK : VALUE_BLANK) | value_like_null(cell);
         return;
     }
     if (length != cell->length)
-        profile->seen |= VALUE_RESPELLED;
+        profile->seen |= VALUE_RESPELLED | VALUE_NOT_ISO;
 
     bool scalar = !json_string &&
                   (classify_number(text, length, spelling, json_literal, profile) ||

@@ -57,6 +57,20 @@ enum {
 #define VALUE_PLAIN_POINT ((uint64_t)1 << 33) /* 12.5, 1.234 or 1,234,567 */
 #define VALUE_PLAIN_COMMA ((uint64_t)1 << 34) /* 1,234 */
 
+/* For engines that read the raw objects; no type depends on these. */
+#define VALUE_EMPTY ((uint64_t)1 << 35)
+#define VALUE_NULL_MARK ((uint64_t)1 << 36) /* the string \N */
+#define VALUE_NOT_ISO ((uint64_t)1 << 37)   /* a time respelled by more than T, Z and trailing zeros */
+
+static inline uint64_t value_like_null(const Cell *cell)
+{
+    if (cell->length > 2 || cell_is_null(cell))
+        return 0;
+    return !cell->length                                            ? VALUE_EMPTY
+           : cell->length == 2 && memcmp(cell->data, "\\N", 2) == 0 ? VALUE_NULL_MARK
+                                                                    : 0;
+}
+
 /* What some values have in common: enough to choose the narrowest type that holds them all. */
 typedef struct {
     uint64_t seen;

@@ -13,6 +13,13 @@ static GPtrArray *source_names(const TableColumn *column)
     return names;
 }
 
+static bool is_iso(uint64_t seen, TypeKind kind)
+{
+    uint64_t kinds = seen & (VALUE_DATE | VALUE_TIME | VALUE_TIMESTAMP | VALUE_TIMESTAMPTZ);
+    return (kind == TYPE_DATE || kind == TYPE_TIMESTAMP || kind == TYPE_TIMESTAMPTZ) &&
+           kinds == (uint64_t)VALUE_DATE << (kind - TYPE_DATE) && !(seen & (VALUE_NOT_ISO | VALUE_FORMATTED));
+}
+
 static ViewColumn describe_column(const Shape *shape, size_t index)
 {
     const ShapeColumn *column = &shape->columns[index];
@@ -32,6 +39,10 @@ static ViewColumn describe_column(const Shape *shape, size_t index)
         .non_finite = typed && values->seen & VALUE_NON_FINITE,
         .odd_years = typed && values->seen & VALUE_ODD_YEAR,
         .respelled = !from_path && !infer_is_canonical(values, &type, &column->spelling),
+        .iso_times = is_iso(values->seen, type.kind),
+        .has_empty = !typed && values->seen & VALUE_EMPTY,
+        .has_null_mark = !typed && values->seen & VALUE_NULL_MARK,
+        .has_nested = values->seen & VALUE_NESTED,
     };
     if (from_path && described.source_names->len)
         described.partition_key = described.source_names->pdata[0];

@@ -21,6 +21,10 @@ typedef struct {
     bool non_finite; /* NaN or an infinity */
     bool odd_years;  /* a date outside 0001 to 9999 */
     bool respelled;  /* objects spell some value otherwise than data.csv does: TRUE, NA, 31/01/2024, 1,234 */
+    bool iso_times;  /* but only as in 2024-01-31T13:05:00.250Z, or as words for NULL */
+    bool has_empty;  /* the empty string */
+    bool has_null_mark; /* the string \N */
+    bool has_nested;    /* an object or array of a JSON record */
 } ViewColumn;
 
 typedef struct {
