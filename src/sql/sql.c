@@ -1,6 +1,91 @@
-/* The list of files. */
+/* The list of files, and how each is made. */
 #include "sql/sql.h"
 
+#include "sql/describe.h"
+#include "sql/template.h"
+
+typedef struct Recipe {
+    const Dialect *dialect;
+    bool (*describe)(Job *job, GError **error); /* optional */
+    const char *stream;                         /* that the script reads, if any */
+    const char *template;                       /* if not the file's own */
+    const char *suffix;                         /* of the table's name, if any */
+    const struct Recipe *then;                  /* more for the same file */
+} Recipe;
+
+static bool follow(const Recipe *recipe, const SqlFile *file, const SqlRequest *request, GString *out,
+                   GError **error)
+{
+    g_auto(Job) job = {0};
+    job_start(&job, file, request, recipe->dialect, recipe->stream, recipe->suffix ? recipe->suffix : "");
+    g_autofree char *own = g_strconcat(file->directory, "/", file->name, NULL);
+    return (!recipe->describe || recipe->describe(&job, error)) &&
+           template_render(recipe->template ? recipe->template : own, job.facts, recipe->dialect, out, error);
+}
+
+static bool generate(const SqlFile *file, const SqlRequest *request, GString *out, GError **error)
+{
+    /* No engine has tables without columns, and a loop over all tables should go on past this one. */
+    if (!request->view->schema.count) {
+        const char *form = g_str_has_suffix(file->name, ".sql")    ? "-- %s\n"
+                           : g_str_has_suffix(file->name, ".json") ? "{\"error\": \"%s\"}\n"
+                                                                   : "#!/bin/sh\n# %s\n";
+        g_string_append_printf(out, form,
+                               "The table has no columns yet, so there is nothing to create or load.");
+        return true;
+    }
+    for (const Recipe *recipe = file->detail; recipe; recipe = recipe->then)
+        if (!follow(recipe, file, request, out, error))
+            return false;
+    return true;
+}
+
+#define RECIPE(...) (&(const Recipe){.dialect = __VA_ARGS__})
+#define TABLE(name, ...)                                                                                     \
+    {                                                                                                        \
+        "ddl", name, VIEW_SCHEMA, generate, RECIPE(__VA_ARGS__)                                              \
+    }
+#define EXTERNAL(name, dialect)                                                                              \
+    {                                                                                                        \
+        "ddl", name, VIEW_LISTED, generate, RECIPE(dialect, describe_external)                               \
+    }
+#define LOAD(name, ...)                                                                                      \
+    {                                                                                                        \
+        "load", name, VIEW_CHECKED, generate, RECIPE(__VA_ARGS__)                                            \
+    }
+
 const SqlFile sql_files[] = {
+    EXTERNAL("analyticdb.sql", &dialect_analyticdb),
+    EXTERNAL("athena.sql", &dialect_athena),
+    EXTERNAL("bigquery.sql", &dialect_bigquery),
+    TABLE("clickhouse.sql", &dialect_clickhouse),
+    EXTERNAL("dla.sql", &dialect_dla),
+    TABLE("doris.sql", &dialect_doris, describe_doris_table),
+    TABLE("duckdb.sql", &dialect_duckdb),
+    EXTERNAL("hive.sql", &dialect_hive),
+    {"ddl", "maxcompute.sql", VIEW_LISTED, generate,
+     RECIPE(&dialect_maxcompute_native, describe_maxcompute_table,
+            .then = RECIPE(&dialect_maxcompute, describe_external, .template = "part/maxcompute-external",
+                           .suffix = "_external"))},
+    TABLE("mysql.sql", &dialect_mysql),
+    TABLE("postgresql.sql", &dialect_postgresql),
+    EXTERNAL("redshift.sql", &dialect_redshift),
+    EXTERNAL("snowflake.sql", &dialect_snowflake),
+    EXTERNAL("spark.sql", &dialect_spark),
+    TABLE("sqlite.sql", &dialect_sqlite),
+    TABLE("starrocks.sql", &dialect_starrocks, describe_doris_table),
+    EXTERNAL("trino.sql", &dialect_trino),
+
+    LOAD("clickhouse.sh", &dialect_clickhouse, describe_clickhouse, "data.jsonl"),
+    LOAD("dataworks.json", &dialect_maxcompute_native, describe_dataworks),
+    LOAD("doris-broker.sql", &dialect_doris, describe_doris_broker),
+    LOAD("doris-stream.sh", &dialect_doris, NULL, "data.jsonl"),
+    LOAD("duckdb.sql", &dialect_duckdb, describe_duckdb, "data.csv"),
+    LOAD("maxcompute-tunnel.sh", &dialect_maxcompute_native, describe_maxcompute_table, "data.tsv"),
+    LOAD("mysql.sql", &dialect_mysql, describe_mysql, "data.tsv"),
+    LOAD("postgresql.sql", &dialect_postgresql, describe_postgresql, "data.tsv"),
+    LOAD("python.py", &dialect_duckdb, NULL, "data.parquet"),
+    LOAD("sqlite.sql", &dialect_sqlite, describe_sqlite, "data.jsonl"),
+    LOAD("starrocks-broker.sql", &dialect_starrocks, describe_doris_broker),
     {0},
 };

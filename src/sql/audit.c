@@ -1,0 +1,252 @@
+/* Obstacles in the settings and the objects. */
+#include "sql/audit.h"
+
+#include "sql/quote.h"
+
+static const struct {
+    uint32_t quirk;
+    const char *cause;
+} quirk_causes[] = {
+    {QUIRK_BOM, "an object starts with a byte order mark"},
+    {QUIRK_CRLF, "lines end in CR LF"},
+    {QUIRK_BARE_CR, "lines end in CR"},
+    {QUIRK_QUOTES, "fields are quoted"},
+    {QUIRK_DOUBLED_QUOTES, "values hold quotes"},
+    {QUIRK_QUOTED_LINE_BREAK, "values hold line breaks"},
+    {QUIRK_BACKSLASH, "values hold backslashes, which its reader of quoted fields takes for escapes"},
+    {QUIRK_PADDING, "values are padded with spaces"},
+    {QUIRK_PREAMBLE, "there are lines before the header"},
+    {QUIRK_IRREGULAR_ROWS, "there are blank, short or bad rows"},
+    {QUIRK_NOT_JSON_LINES, "the records are not one to a line"},
+};
+
+static const struct {
+    const char *name, *extension;
+} compressions[] = {{"gzip", ".gz"}, {"bzip2", ".bz2"},     {"zstd", ".zst"},       {"xz", ".xz"},
+                    {"lz4", ".lz4"}, {"snappy", ".snappy"}, {"deflate", ".deflate"}};
+
+static const char *const format_flags[FORMAT_COUNT] = {
+    NULL,           "from_csv",  "from_json", "from_document", "from_text",
+    "from_parquet", "from_avro", "from_orc",  "from_iceberg",  "from_delta",
+};
+
+static const char *const provider_flags[] = {"from_local", "from_s3", "from_oss", "from_obs"};
+
+void audit_block(Audit *audit, const char *cause, const char *example)
+{
+    if (!g_hash_table_add(audit->causes, (void *)cause))
+        return;
+    Facts *obstacle = facts_add(audit->job->facts, "obstacles");
+    facts_code(obstacle, "cause", cause);
+    facts_text(obstacle, "example", example);
+}
+
+void audit_block_column(Audit *audit, const char *cause, size_t column)
+{
+    const char *name = audit->job->view->schema.fields[column].name;
+    g_autofree char *setting = g_strdup_printf("column.%s=string", name);
+    g_autoptr(GString) option = g_string_new(" --set ");
+    quote_shell(NULL, setting, option);
+    if (!strstr(audit->remedies->str, option->str))
+        g_string_append(audit->remedies, option->str);
+    audit_block(audit, cause, name);
+}
+
+static void check_settings(Audit *audit)
+{
+    const ReaderOptions *options = &audit->job->settings->reader;
+    const char *encoding = options->encoding;
+    if (audit_is_text(audit) && encoding && !g_regex_match_simple("^utf-?8$", encoding, G_REGEX_CASELESS, 0))
+        audit_block(audit, "the text is not in UTF-8", encoding);
+    if (audit_is_text(audit) && ((options->escape && *options->escape) || options->record_delimiter))
+        audit_block(audit, "escape or record-delimiter is set", NULL);
+    if (audit->format == FORMAT_JSON && (options->path_count || options->record_path))
+        audit_block(audit, "values are picked by a JSONPath", NULL);
+}
+
+static void check_compression(Audit *audit, const ViewObject *object)
+{
+    const char *key = object->entry->object.key, *used = object->layout.compression, *claimed = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(compressions); i++)
+        if (g_str_has_suffix(key, compressions[i].extension))
+            claimed = compressions[i].name;
+    if (*used && !g_strv_contains(audit->rules->compressions, used))
+        audit_block(audit, "it doesn't read an object's compression", key);
+    else if (strcmp(used, claimed) != 0)
+        audit_block(audit, "an object's extension doesn't tell its compression", key);
+}
+
+static void check_text(Audit *audit, const ViewObject *object)
+{
+    const ObjectLayout *layout = &object->layout;
+    const char *key = object->entry->object.key;
+    uint32_t tolerated = QUIRK_CRLF;
+    if (audit->format == FORMAT_CSV) {
+        /* A mark goes with the header, and a quote is a plain character where none opens a field. */
+        tolerated = audit->csv->tolerates |
+                    (layout->header && !(layout->quirks & QUIRK_QUOTES) ? QUIRK_BOM : 0) |
+                    (audit->quirks & QUIRK_QUOTES ? 0 : QUIRK_DOUBLED_QUOTES);
+        if (strlen(layout->delimiter) > 1)
+            audit_block(audit, "the separator is longer than one byte", key);
+        if (audit->rules->largest_text && object->entry->object.size > audit->rules->largest_text)
+            audit_block(audit, "an object is larger than it reads", key);
+        if (object->fields->count == 1 && object->targets[0] >= 0 &&
+            audit->job->view->columns[object->targets[0]].has_null)
+            audit_block(audit, "in a table of one column, an empty line is a row", key);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(quirk_causes); i++)
+        if (layout->quirks & ~tolerated & quirk_causes[i].quirk)
+            audit_block(audit, quirk_causes[i].cause, key);
+    check_compression(audit, object);
+}
+
+/* Times are equal whatever their unit. */
+static bool same_type(const Type *one, const Type *other)
+{
+    if (type_has_clock(one->kind))
+        return one->kind == other->kind;
+    return type_equal(one, other);
+}
+
+static void check_declared(Audit *audit, const ViewObject *object)
+{
+    const Schema *schema = &audit->job->view->schema;
+    for (size_t i = 0; i < object->fields->count; i++) {
+        int target = object->targets[i];
+        if (target >= 0 && !same_type(&object->fields->fields[i].type, &schema->fields[target].type))
+            audit_block(audit, "an object has another type for a column than the table",
+                        schema->fields[target].name);
+    }
+}
+
+static void check_objects(Audit *audit)
+{
+    const View *view = audit->job->view;
+    for (size_t i = 0; i < view->object_count; i++) {
+        const ViewObject *object = &view->objects[i];
+        if (object->known && audit_is_text(audit))
+            check_text(audit, object);
+        else if (object->known && audit->format != FORMAT_DOCUMENT)
+            check_declared(audit, object);
+    }
+}
+
+void audit_start(Audit *audit, Job *job)
+{
+    const View *view = job->view;
+    const RawRules *rules = job->dialect->raw;
+    bool logged = snapshot_has_log(view->snapshot);
+    *audit = (Audit){.job = job,
+                     .rules = rules,
+                     .format = logged ? view->snapshot->format : view->format,
+                     .causes = g_hash_table_new(NULL, NULL),
+                     .remedies = g_string_new(NULL)};
+    for (size_t i = 0; i < view->object_count; i++)
+        if (view->objects[i].known) {
+            audit->model = audit->model ? audit->model : &view->objects[i];
+            audit->quirks |= view->objects[i].layout.quirks;
+        }
+    audit->csv = audit->quirks & QUIRK_QUOTES && rules->quoted.offered ? &rules->quoted : &rules->plain;
+
+    if (logged && !rules->formats[audit->format])
+        audit_block(audit, "only the table's log says which files and rows are live",
+                    format_name(audit->format));
+    else if (!logged && !audit->model)
+        audit_block(audit, "there is no object to tell the format", NULL);
+    else if (!rules->formats[audit->format])
+        audit_block(audit, "it doesn't read the format", format_name(audit->format));
+    else if (!logged) {
+        check_settings(audit);
+        check_objects(audit);
+    }
+}
+
+static const StoreInfo *store_of(const Audit *audit)
+{
+    return store_info(audit->job->view->snapshot->store);
+}
+
+static bool reaches(const Audit *audit)
+{
+    return audit->rules->schemes[store_of(audit)->provider] != NULL;
+}
+
+char *audit_bucket_key(const Audit *audit, const char *key)
+{
+    return g_strconcat(reaches(audit) && store_of(audit)->bucket ? store_of(audit)->prefix : "", key, NULL);
+}
+
+static const char *bucket_of(const Audit *audit)
+{
+    return reaches(audit) ? store_of(audit)->bucket : "<BUCKET>";
+}
+
+char *audit_location(const Audit *audit, const char *key)
+{
+    const StoreInfo *store = store_of(audit);
+    const char *scheme = audit->rules->schemes[reaches(audit) ? store->provider : audit->rules->home];
+    g_autofree char *path = audit_bucket_key(audit, key);
+    return g_strdup_printf("%s://%s/%s", scheme, bucket_of(audit) ? bucket_of(audit) : store->url, path);
+}
+
+static void describe_store(const Audit *audit)
+{
+    Facts *facts = audit->job->facts;
+    const StoreInfo *store = store_of(audit);
+    bool reached = reaches(audit);
+    const char *region = reached && store->region ? store->region : "<REGION>";
+    facts_flag(facts, provider_flags[reached ? store->provider : audit->rules->home], true);
+    facts_flag(facts, "unreachable", !reached);
+    facts_flag(facts, "foreign", reached && audit->rules->fixed_endpoint && store->endpoint);
+    facts_flag(facts, "path_style", reached && store->path_style);
+    facts_text(facts, "source", store->url);
+    facts_text(facts, "bucket", bucket_of(audit));
+    facts_text(facts, "region", region + (g_str_has_prefix(region, "oss-") ? strlen("oss-") : 0));
+    facts_text(facts, "endpoint", reached ? store->endpoint : NULL);
+}
+
+void audit_finish(Audit *audit)
+{
+    Facts *facts = audit->job->facts;
+    describe_store(audit);
+    facts_flag(facts, format_flags[audit->format], audit->format != FORMAT_AUTO);
+    facts_code(facts, "format", audit->rules->formats[audit->format]);
+    if (g_hash_table_size(audit->causes)) {
+        g_autoptr(GString) command = g_string_new("lakemount export");
+        g_string_append(command, audit->rules->formats[FORMAT_PARQUET] ? " --format parquet" : "");
+        g_string_append(command, audit->remedies->str);
+        job_append_arguments(audit->job, command);
+        g_string_append(command, " DESTINATION");
+        facts_flag(facts, "blocked", true);
+        facts_code(facts, "export", command->str);
+    }
+    g_hash_table_unref(audit->causes);
+    g_string_free(audit->remedies, TRUE);
+}
+
+void audit_describe_layout(const Audit *audit, const ObjectLayout *layout, Facts *facts)
+{
+    facts_flag(facts, "gzip", strcmp(layout->compression, "gzip") == 0);
+    facts_flag(facts, "bzip2", strcmp(layout->compression, "bzip2") == 0);
+    if (audit->format != FORMAT_CSV)
+        return;
+    /* An object of one column may have shown no separator. Any that its values lack will do. */
+    facts_text(facts, "delimiter", *layout->delimiter ? layout->delimiter : "\001");
+    facts_text(facts, "quote", (char[]){layout->quote ? layout->quote : '"', '\0'});
+    facts_flag(facts, "header", layout->header);
+    facts_flag(facts, "quoted", audit->quirks & QUIRK_QUOTES && layout->quote);
+    facts_flag(facts, "multiline", audit->quirks & QUIRK_QUOTED_LINE_BREAK);
+}
+
+bool audit_same_dialect(const ViewObject *one, const ViewObject *other)
+{
+    const ObjectLayout *a = &one->layout, *b = &other->layout;
+    return strcmp(a->delimiter, b->delimiter) == 0 && a->quote == b->quote && a->header == b->header;
+}
+
+bool audit_same_columns(const ViewObject *one, const ViewObject *other)
+{
+    size_t count = one->fields->count;
+    return count == other->fields->count &&
+           (!count || memcmp(one->targets, other->targets, count * sizeof *one->targets) == 0);
+}

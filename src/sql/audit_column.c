@@ -1,0 +1,160 @@
+/* Reading one column of raw objects: as it is, as text under a cast, or not at all. */
+#include "sql/audit.h"
+
+#include "sql/quote.h"
+
+/* `format` has one %s, for the expression as it was. */
+static void wrap(GString *expression, const char *format)
+{
+    g_autofree char *inner = g_strdup(expression->str);
+    g_string_printf(expression, format, inner);
+}
+
+void audit_null_if(const Audit *audit, const char *text, GString *expression)
+{
+    wrap(expression, "NULLIF(%s, ");
+    quote_string(dialect_of_queries(audit->job->dialect), text, expression);
+    g_string_append_c(expression, ')');
+}
+
+/* The column's type in queries, when its values come from text. */
+static ColumnType type_from_text(const Audit *audit, const Dialect *dialect, size_t column)
+{
+    Type type = audit->job->view->schema.fields[column].type;
+    type.shape = SHAPE_ANY;
+    if ((type.kind == TYPE_JSON && audit->format != FORMAT_JSON) ||
+        (type.kind == TYPE_BINARY && !audit->rules->from_hex))
+        type.kind = TYPE_STRING;
+    return dialect_type(dialect, &type, &audit->job->columns[column].range);
+}
+
+void audit_cast(const Audit *audit, size_t column, GString *expression)
+{
+    const Dialect *dialect = dialect_of_queries(audit->job->dialect);
+    ColumnType type = type_from_text(audit, dialect, column);
+    if (type.kind == TYPE_BINARY) {
+        wrap(expression, "SUBSTR(%s, 3)");
+        wrap(expression, audit->rules->from_hex);
+    } else if (type.kind != TYPE_STRING) {
+        if (type.kind == TYPE_TIMESTAMPTZ && dialect->types->utc_by_custom)
+            wrap(expression, "REPLACE(%s, '+00:00', '')");
+        wrap(expression, "CAST(%s AS ");
+        g_string_append_printf(expression, "%s)", type.name);
+    }
+    g_free(type.name);
+}
+
+/* Makes NULL of what our reader takes for NULL in any column of CSV. */
+static void read_nulls(Audit *audit, size_t column, bool typed, GString *expression)
+{
+    const ViewColumn *seen = &audit->job->view->columns[column];
+    const char *name = audit->job->view->schema.fields[column].name;
+    const char *marker = audit->job->settings->reader.null;
+    bool may_be_null = seen->has_null || !audit->job->checked;
+    bool tells_empty = audit->csv->tells_empty;
+    if (!typed && seen->has_empty && seen->has_null && !tells_empty)
+        audit_block(audit, "it can't tell the empty string from NULL", name);
+    if (!typed && seen->has_null_mark && (seen->has_null || !tells_empty))
+        audit_block(audit, "it can't tell the string \\N from NULL", name);
+    if (marker && may_be_null && audit->quirks & QUIRK_QUOTES)
+        audit_block(audit, "it can't tell the setting null from the same text in quotes", name);
+
+    if (!typed && seen->has_empty && !tells_empty)
+        wrap(expression, "COALESCE(%s, '')");
+    else if (may_be_null && !tells_empty)
+        audit_null_if(audit, "", expression);
+    if (may_be_null && !seen->has_null_mark && audit->quirks & QUIRK_BACKSLASH)
+        audit_null_if(audit, "\\N", expression);
+    if (may_be_null && marker)
+        audit_null_if(audit, marker, expression);
+}
+
+static bool may_have_decimal_commas(const Audit *audit)
+{
+    const View *view = audit->job->view;
+    for (size_t i = 0; i < view->object_count; i++)
+        if (view->objects[i].known && strpbrk(view->objects[i].layout.delimiter, ";\t"))
+            return true;
+    return audit->job->settings->spelling.decimal_mark == MARK_COMMA;
+}
+
+/* Makes canonical text of the spellings that a few functions can undo; words such as NA become NULL. */
+static bool respell(const Audit *audit, size_t column, TypeKind kind, GString *expression)
+{
+    const Job *job = audit->job;
+    const char *name = job->view->schema.fields[column].name;
+    /* A type that was asked for takes many more spellings. */
+    if (schema_find(&job->settings->fixed, name) || schema_find(&job->view->snapshot->declared, name))
+        return false;
+    g_autofree char *text = g_strdup(expression->str);
+    if (kind == TYPE_BOOLEAN) {
+        g_string_printf(expression,
+                        "CASE WHEN LOWER(%s) LIKE '%%true%%' THEN 'true' "
+                        "WHEN LOWER(%s) LIKE '%%false%%' THEN 'false' END",
+                        text, text);
+    } else if (audit->rules->digits &&
+               (kind == TYPE_INT64 || (kind == TYPE_DECIMAL && !may_have_decimal_commas(audit)))) {
+        g_string_printf(expression, audit->rules->digits, text, kind == TYPE_INT64 ? "[^-0-9]" : "[^-0-9.]");
+        audit_null_if(audit, "", expression);
+    } else if (job->view->columns[column].iso_times && kind != TYPE_STRING) {
+        g_string_printf(expression,
+                        "CASE WHEN %s LIKE '%%-%%' THEN REPLACE(REPLACE(%s, 'T', ' '), 'Z', '+00:00') END",
+                        text, text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static RawColumn read_text(Audit *audit, size_t column, const char *operand)
+{
+    const Job *job = audit->job;
+    const Field *field = &job->view->schema.fields[column];
+    const ViewColumn *seen = &job->view->columns[column];
+    bool csv = audit->format == FORMAT_CSV, typed = field->type.kind != TYPE_STRING;
+    uint32_t direct = csv ? audit->csv->direct : audit->rules->json_direct;
+    ColumnType type = type_from_text(audit, job->dialect, column);
+    g_autoptr(GString) expression = g_string_new(operand);
+
+    if (csv)
+        read_nulls(audit, column, typed, expression);
+    else if (seen->has_nested && !(direct & KIND(JSON)))
+        audit_block(audit, "it doesn't read nested values of unknown shape", field->name);
+    if (typed && seen->respelled && !respell(audit, column, type.kind, expression))
+        audit_block(audit, "values are spelled in a way that no cast reads exactly", field->name);
+    if (direct & 1U << type.kind && strcmp(expression->str, operand) == 0)
+        return (RawColumn){type.name, NULL};
+
+    g_free(type.name);
+    audit_cast(audit, column, expression);
+    return (RawColumn){g_strdup(job->dialect->types->names[TYPE_STRING]), g_strdup(expression->str)};
+}
+
+/* A typed object's column has to be declared as what it is. */
+static RawColumn read_declared(Audit *audit, size_t column)
+{
+    const Job *job = audit->job;
+    const Type *ours = &job->view->schema.fields[column].type;
+    ValueRange range = job->columns[column].range;
+    if (range.fraction > job->dialect->types->fraction && !job->checked) {
+        range.fraction = job->view->columns[column].fraction;
+        facts_text(facts_add(job->facts, "fine_times"), "name", job->columns[column].name);
+        facts_number(job->facts, "fraction", job->dialect->types->fraction);
+    }
+    ColumnType type = dialect_type(job->dialect, ours, &range);
+    if (ours->shape != SHAPE_ANY ? !type.nested && !job->dialect->types->opaque_nesting
+                                 : type.kind != ours->kind && ours->kind != TYPE_JSON)
+        audit_block_column(audit, "none of its types holds a column's values", column);
+    return (RawColumn){type.name, NULL};
+}
+
+RawColumn audit_read_column(Audit *audit, size_t column, const char *operand)
+{
+    return audit_is_text(audit) ? read_text(audit, column, operand) : read_declared(audit, column);
+}
+
+void raw_column_clear(RawColumn *reading)
+{
+    g_free(reading->type);
+    g_free(reading->expression);
+}

@@ -1,0 +1,130 @@
+/* An engine's SQL as data: how it quotes, which names it takes, its types, and how it reads raw objects. */
+#pragma once
+
+#include "stream/view.h"
+
+#define KIND(name) (1U << TYPE_##name)
+#define PROVIDER(name) (1U << PROVIDER_##name)
+
+typedef struct {
+    const char *quote;      /* how one is written inside a literal */
+    bool backslashes;       /* are doubled */
+    const char *code;       /* printf, for a control character; NULL for MySQL's \n, \r and \t */
+    const char *also_coded; /* characters that the engine's clients would act on */
+    const char *prefix;     /* of a literal that holds an escape; may be NULL */
+} StringRules;
+
+typedef enum {
+    LETTERS_ANY,     /* all but controls */
+    LETTERS_BMP,     /* nor a backslash, a final space, or a character past U+FFFF */
+    LETTERS_WORD,    /* letters and digits of any script, and _ */
+    LETTERS_ASCII,   /* those of ASCII */
+    LETTERS_INITIAL, /* starting with a letter */
+} Letters;
+
+typedef struct {
+    char quote;
+    Letters tables, columns; /* a schema's name is like a table's */
+    unsigned longest;        /* bytes in a table's name */
+    enum { CASE_KEPT, CASE_LOWER, CASE_UPPER } folded;
+    const char *const *reserved; /* columns that can't be had even in quotes; may be NULL */
+} NameRules;
+
+/* Each opens a nested type, which `close` ends. */
+typedef struct {
+    const char *list, *map, *record; /* NULL if there is none */
+    const char *close;
+    const char *after_field; /* between a field's name and its type */
+    uint32_t leaves;         /* KINDs that may lie inside */
+    unsigned depth;          /* 0 for any */
+    bool never_null;         /* though a leaf can be */
+} NestedRules;
+
+typedef struct {
+    const char *names[TYPE_KIND_COUNT]; /* NULL where the values are kept as text */
+    const char *fine[TYPE_KIND_COUNT];  /* for times with more digits than `fraction` */
+    unsigned fraction;
+    unsigned max_scale;        /* of a decimal; 0 for any */
+    bool bare_decimal;         /* takes no precision and scale */
+    const char *large_integer; /* for a decimal without scale that needs 128 bits */
+    const char *nullable;      /* opens the type of a column that can hold NULL; ")" closes it */
+    bool finite_only;          /* has no NaN or infinity */
+    bool utc_by_custom;        /* its type for timestamptz holds no zone, so the values are in UTC */
+    const NestedRules *nested; /* NULL: nested values are JSON text */
+    bool opaque_nesting;       /* the type for json takes nested values of a typed object as well */
+} TypeRules;
+
+/* One way to read CSV. */
+typedef struct {
+    bool offered;
+    uint32_t tolerates; /* QUIRKs */
+    uint32_t direct;    /* KINDs that it parses itself from canonical text */
+    bool tells_empty;   /* an empty field is NULL, and "" is not */
+} CsvRules;
+
+/* How an engine reads a bucket itself. */
+typedef struct {
+    const char *schemes[PROVIDER_OBS + 1]; /* of its locations; NULL where it can't read */
+    Provider home;                         /* where to copy a table that it can't reach */
+    bool fixed_endpoint;                   /* it reads only its vendor's own store */
+    const char *formats[FORMAT_COUNT];     /* its word for each that it reads */
+    const char *const *compressions;       /* that it reads, and knows by the extension */
+    const char *hidden;                    /* it skips names that start with one of these */
+    bool by_suffix;                        /* it is told the objects' extension, and skips others */
+    bool paths_only;                       /* partitions can't be registered: it needs key=value paths */
+    bool reads_paths;                      /* a load takes values from key=value paths */
+    bool one_compression;                  /* it is told the compression, so all objects need the same */
+    bool picks_fields;                     /* a column is an expression over a field, so its name is free */
+    uint32_t partition_kinds;              /* KINDs that a partition column can have */
+    unsigned partition_levels;             /* 0 for any */
+    uint64_t largest_text;                 /* bytes in a CSV object; 0 for any */
+    CsvRules plain, quoted;
+    uint32_t json_direct; /* KINDs that it takes from JSON values; with JSON, any value as text */
+    bool exact_spelling;  /* it matches fields by case too, so the table must spell them as objects do */
+    const char *digits;   /* printf of an operand and a pattern: removes all that matches */
+    const char *from_hex; /* printf of an operand */
+} RawRules;
+
+typedef struct Dialect {
+    const char *title;
+    NameRules names;
+    const StringRules *strings;
+    const TypeRules *types;
+    const RawRules *raw;
+    const struct Dialect *queries; /* if views are written in another language than tables */
+} Dialect;
+
+extern const Dialect dialect_postgresql, dialect_mysql, dialect_sqlite, dialect_duckdb, dialect_clickhouse,
+    dialect_doris, dialect_starrocks, dialect_maxcompute_native, dialect_maxcompute, dialect_analyticdb,
+    dialect_dla, dialect_hive, dialect_athena, dialect_spark, dialect_trino, dialect_bigquery,
+    dialect_snowflake, dialect_redshift;
+
+static inline const Dialect *dialect_of_queries(const Dialect *dialect)
+{
+    return dialect->queries ? dialect->queries : dialect;
+}
+
+/* A name that the engine takes, for a schema or table. One that loses letters ends in a hash of them. */
+char *dialect_table_name(const Dialect *dialect, const char *name, const char *suffix);
+
+/* Likewise for a column. It differs from all in `taken`, a set of owned strings, and joins them. */
+const char *dialect_column_name(const Dialect *dialect, const char *name, GHashTable *taken);
+
+/* Whether a field of an object can be declared as it is spelled. */
+bool dialect_can_spell(const Dialect *dialect, const char *spelling);
+
+/* What is known of a column's values. */
+typedef struct {
+    unsigned fraction; /* digits of a second that they may have */
+    bool non_finite, odd_years, has_null;
+} ValueRange;
+
+typedef struct {
+    char *name;
+    TypeKind kind;    /* TYPE_STRING where the engine's own type would change a value */
+    bool nested;      /* a list, map or struct of the engine's */
+    const char *note; /* why it is not the type to be expected; else NULL */
+} ColumnType;
+
+/* The engine's type that holds every such value. The caller frees its name. */
+ColumnType dialect_type(const Dialect *dialect, const Type *type, const ValueRange *range);

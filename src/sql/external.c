@@ -1,0 +1,182 @@
+/* The columns of an external table, and its view. */
+#include "sql/external.h"
+
+#include "sql/describe.h"
+#include "sql/quote.h"
+
+GString *external_operand(const External *external, const char *name)
+{
+    GString *operand = g_string_new(NULL);
+    quote_name(dialect_of_queries(external->audit.job->dialect), name, operand);
+    return operand;
+}
+
+static void add_raw(External *external, const char *name, const char *spelling, const char *type)
+{
+    Facts *facts = external->audit.job->facts;
+    Facts *item = facts_add(facts, "raw");
+    facts_text(item, "name", name);
+    facts_text(item, "spelling", spelling);
+    facts_code(item, "type", type);
+    facts_number(item, "place", facts_get(facts, "raw")->items->len);
+}
+
+static void add_column(External *external, size_t column, const char *name, const char *spelling)
+{
+    g_autoptr(GString) operand = external_operand(external, name);
+    g_auto(RawColumn) reading = audit_read_column(&external->audit, column, operand->str);
+    add_raw(external, name, spelling, reading.type);
+    external->expressions[column] = g_strdup(reading.expression ? reading.expression : operand->str);
+    external->viewed |=
+        reading.expression || g_ascii_strcasecmp(name, external->audit.job->columns[column].name);
+}
+
+/* CSV is read by position, so the raw table has every field. */
+static void add_by_position(External *external)
+{
+    Job *job = external->audit.job;
+    const ViewObject *model = external->audit.model;
+    int previous = -1;
+    for (size_t i = 0; i < model->fields->count; i++) {
+        int column = model->targets[i];
+        external->viewed |= column <= previous || external->partitioned[column];
+        previous = MAX(previous, column);
+        if (column >= 0 && !external->partitioned[column])
+            add_column(external, (size_t)column, job->columns[column].name, NULL);
+        else
+            add_raw(external, dialect_column_name(job->dialect, "unused", job->names), NULL,
+                    job->dialect->types->names[TYPE_STRING]);
+    }
+}
+
+/* How the objects spell each column; NULL where none has it. */
+static const char **find_spellings(Audit *audit)
+{
+    const View *view = audit->job->view;
+    int (*compare)(const char *, const char *) = audit->rules->exact_spelling ? strcmp : g_ascii_strcasecmp;
+    const char **spellings = g_new0(const char *, view->schema.count);
+    for (const ViewObject *object = view->objects; object < view->objects + view->object_count; object++)
+        for (size_t i = 0; object->known && i < object->fields->count; i++) {
+            int column = object->targets[i];
+            const char *spelling = object->fields->fields[i].name;
+            if (column >= 0 && !spellings[column])
+                spellings[column] = spelling;
+            else if (column >= 0 && compare(spellings[column], spelling) != 0)
+                audit_block(audit, "objects spell a column's name in different ways", spelling);
+        }
+    return spellings;
+}
+
+static void add_by_name(External *external)
+{
+    Audit *audit = &external->audit;
+    Job *job = audit->job;
+    g_autofree const char **spellings = find_spellings(audit);
+    g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < job->view->schema.count; i++) {
+        const char *spelling = spellings[i] ? spellings[i] : job->view->schema.fields[i].name;
+        if (external->partitioned[i])
+            continue;
+        if (!g_hash_table_add(folded, g_ascii_strdown(spelling, -1)))
+            audit_block(audit, "it can't tell two columns' names apart", spelling);
+        if (!audit->rules->picks_fields && !dialect_can_spell(job->dialect, spelling))
+            audit_block(audit, "it can't name a column as the objects do", spelling);
+        add_column(external, i, audit->rules->picks_fields ? job->columns[i].name : spelling, spelling);
+    }
+}
+
+static void check_alike(Audit *audit)
+{
+    const View *view = audit->job->view;
+    /* Some engines read ORC by position. */
+    bool positional = audit->format == FORMAT_CSV || audit->format == FORMAT_ORC;
+    for (const ViewObject *object = view->objects; object < view->objects + view->object_count; object++) {
+        if (!object->known)
+            continue;
+        if (audit->format == FORMAT_CSV && !audit_same_dialect(object, audit->model))
+            audit_block(audit, "objects differ in separator, quote or header", object->entry->object.key);
+        if (positional && !audit_same_columns(object, audit->model))
+            audit_block(audit, "objects differ in their columns", object->entry->object.key);
+        if (audit->rules->one_compression &&
+            strcmp(object->layout.compression, audit->model->layout.compression))
+            audit_block(audit, "objects differ in compression", object->entry->object.key);
+    }
+}
+
+static void add_view(External *external)
+{
+    Job *job = external->audit.job;
+    for (size_t i = 0; i < job->view->schema.count; i++) {
+        g_autoptr(GString) own = external_operand(external, job->columns[i].name);
+        g_autofree char *expression = g_steal_pointer(&external->expressions[i]);
+        if (!expression) {
+            g_autofree char *type = dialect_type(dialect_of_queries(job->dialect),
+                                                 &job->view->schema.fields[i].type, &(ValueRange){0})
+                                        .name;
+            expression = g_strdup_printf("CAST(NULL AS %s)", type);
+            external->viewed = true;
+        }
+        facts_code(job->columns[i].facts, "expression", strcmp(expression, own->str) ? expression : NULL);
+    }
+    const char *name = job->view->scope.table->name;
+    g_autofree char *suffix = g_strconcat(job->suffix, external->viewed ? "_raw" : "", NULL);
+    g_autofree char *raw_name = dialect_table_name(job->dialect, name, suffix);
+    facts_text(job->facts, "raw_table", raw_name);
+    facts_flag(job->facts, "viewed", external->viewed);
+}
+
+static void describe_objects(External *external)
+{
+    Audit *audit = &external->audit;
+    size_t count = audit->job->view->schema.count;
+    g_autofree char **expressions = external->expressions = g_new0(char *, count);
+    g_autofree bool *partitioned = external->partitioned = g_new0(bool, count);
+    check_alike(audit);
+    audit_describe_layout(audit, &audit->model->layout, audit->job->facts);
+    external_add_partitions(external);
+    if (audit->format == FORMAT_CSV)
+        add_by_position(external);
+    else
+        add_by_name(external);
+    if (!facts_get(audit->job->facts, "raw"))
+        audit_block(audit, "every column is a partition column", NULL);
+    add_view(external);
+}
+
+/* An engine that reads the log needs no columns from us. */
+static void describe_log(Audit *audit)
+{
+    Job *job = audit->job;
+    const Snapshot *snapshot = job->view->snapshot;
+    if (job->view->scope.versioned || *job->view->scope.partition)
+        audit_block(audit, "it would read the whole table as it is now, not this part of it", NULL);
+    if (job->settings->select || job->settings->fixed.count || job->settings->include ||
+        job->settings->exclude)
+        audit_block(audit, "settings change the table's columns or objects", NULL);
+    if (audit->format == FORMAT_ICEBERG && snapshot->metadata) {
+        g_autofree char *name = g_path_get_basename(snapshot->metadata);
+        facts_text(job->facts, "metadata", name);
+    }
+    facts_flag(job->facts, "logged", true);
+}
+
+bool describe_external(Job *job, GError **error G_GNUC_UNUSED)
+{
+    External external = {0};
+    Audit *audit = &external.audit;
+    audit_start(audit, job);
+    const char *directory = job->view->snapshot->directory;
+    g_autofree char *location = audit_location(audit, directory);
+    g_autofree char *key = audit_bucket_key(audit, directory);
+    facts_text(job->facts, "location", location);
+    facts_text(job->facts, "key", key);
+    if (strpbrk(location, "*?[]{}\\\r\n"))
+        audit_block(audit, "it would take the table's path for a pattern", location);
+
+    if (snapshot_has_log(job->view->snapshot))
+        describe_log(audit);
+    else if (audit->model && audit->rules->formats[audit->format])
+        describe_objects(&external);
+    audit_finish(audit);
+    return true;
+}

@@ -1,0 +1,242 @@
+/* Describing a view to the templates. */
+#include "sql/job.h"
+
+#include "model/name.h"
+#include "sql/quote.h"
+
+#define INT64_DIGITS 19
+
+static const char *const kind_flags[TYPE_KIND_COUNT] = {
+    NULL,      "is_boolean",   "is_int64",       "is_decimal", "is_float", "is_double", "is_date",
+    "is_time", "is_timestamp", "is_timestamptz", "is_binary",  "is_json",  "is_string",
+};
+
+static const char *const mode_flags[] = {
+    [LOAD_REFUSE] = "refuse", [LOAD_APPEND] = "append", [LOAD_REPLACE] = "replace"};
+
+const char *job_setting(const Job *job, const char *key, const char *fallback)
+{
+    const char *value = g_hash_table_lookup(job->settings->values, key);
+    return value && *value ? value : fallback;
+}
+
+int job_partition_column(const Job *job, const char *key)
+{
+    const View *view = job->view;
+    for (size_t i = 0; i < view->schema.count; i++)
+        if (g_strcmp0(view->columns[i].partition_key, key) == 0)
+            return (int)i;
+    g_autofree char *name = name_clean(key);
+    const Field *field = schema_find(&view->schema, name);
+    bool stands_in = field && g_ptr_array_find_with_equal_func(view->partition_keys, name, g_str_equal, NULL);
+    return stands_in ? (int)(field - view->schema.fields) : -1;
+}
+
+void job_append_arguments(const Job *job, GString *command)
+{
+    for (char *const *argument = job->request->arguments; argument && *argument; argument++) {
+        g_string_append_c(command, ' ');
+        quote_shell(NULL, *argument, command);
+    }
+    /* Not to be taken for an option. */
+    g_autofree char *path = g_strconcat(*job->request->path == '-' ? "/" : "", job->request->path, NULL);
+    g_string_append_c(command, ' ');
+    quote_shell(NULL, path, command);
+}
+
+void job_drop_zone(char *text)
+{
+    if (g_str_has_suffix(text, "+00:00"))
+        text[strlen(text) - strlen("+00:00")] = '\0';
+}
+
+void job_describe_column(const Job *job, size_t column, Facts *facts)
+{
+    const JobColumn *own = &job->columns[column];
+    const Field *field = &job->view->schema.fields[column];
+    uint32_t longest = job->view->columns[column].longest;
+    TypeKind kind = own->type.kind;
+    facts_text(facts, "name", own->name);
+    facts_text(facts, "field", field->name);
+    facts_number(facts, "place", (gint64)column + 1);
+    facts_code(facts, "type", own->type.name);
+    facts_flag(facts, kind_flags[kind], true);
+    facts_flag(facts, "nested", own->type.nested);
+    facts_flag(facts, "floating", kind == TYPE_FLOAT || kind == TYPE_DOUBLE);
+    if (own->type.note && field->type.kind != TYPE_JSON) {
+        g_autofree char *ours = type_name(&field->type);
+        g_autofree char *note = g_strdup_printf("%s, as text: %s", ours, own->type.note);
+        facts_code(facts, "note", note);
+    }
+
+    /* What a target's column must be able to hold. */
+    bool zoneless = kind == TYPE_TIMESTAMPTZ && job->dialect->types->utc_by_custom;
+    facts_code(facts, "kind", type_kind_name(zoneless ? TYPE_TIMESTAMP : kind));
+    facts_number(facts, "whole",
+                 kind == TYPE_DECIMAL ? field->type.precision - field->type.scale
+                 : kind == TYPE_INT64 ? (int)MIN(longest, INT64_DIGITS)
+                                      : 0);
+    facts_number(facts, "scale",
+                 kind == TYPE_DECIMAL   ? field->type.scale
+                 : type_has_clock(kind) ? own->range.fraction
+                                        : 0);
+    facts_number(facts, "longest", longest);
+}
+
+static void add_columns(Job *job)
+{
+    const View *view = job->view;
+    job->columns = g_new0(JobColumn, view->schema.count);
+    for (size_t i = 0; i < view->schema.count; i++) {
+        const Field *field = &view->schema.fields[i];
+        const ViewColumn *seen = &view->columns[i];
+        JobColumn *column = &job->columns[i];
+        bool typed = field->type.kind != TYPE_STRING;
+        column->range = (ValueRange){job->checked ? seen->fraction : MAX(seen->fraction, field->type.scale),
+                                     typed && seen->non_finite, typed && seen->odd_years, seen->has_null};
+        column->name = dialect_column_name(job->dialect, field->name, job->names);
+        column->type = dialect_type(job->dialect, &field->type, &column->range);
+        column->facts = facts_add(job->facts, "columns");
+        job_describe_column(job, i, column->facts);
+        facts_flag(job->facts, "has_booleans", column->type.kind == TYPE_BOOLEAN);
+        facts_flag(job->facts, "has_strings", !typed);
+        facts_flag(job->facts, "has_binary", column->type.kind == TYPE_BINARY);
+    }
+}
+
+static Partition *parse_partition(const char *path)
+{
+    Partition *partition = partition_new(NULL);
+    g_auto(GStrv) levels = g_strsplit(path, "/", -1);
+    for (size_t i = 0; levels[i]; i++) {
+        const char *equals = strchr(levels[i], '=');
+        g_autofree char *key = g_uri_unescape_segment(levels[i], equals, NULL);
+        g_autofree char *value = equals ? g_uri_unescape_string(equals + 1, NULL) : NULL;
+        partition_add_level(partition, key ? key : "",
+                            g_strcmp0(value, "__HIVE_DEFAULT_PARTITION__") == 0 ? NULL : value);
+    }
+    return partition;
+}
+
+static void add_scope(Job *job)
+{
+    const uint32_t incomparable = KIND(FLOAT) | KIND(DOUBLE) | KIND(BINARY) | KIND(JSON);
+    Partition *partition = parse_partition(job->view->scope.partition);
+    job->scope_known = true;
+    for (size_t i = 0; i < partition->depth; i++) {
+        int column = job_partition_column(job, partition->levels[i].key);
+        if (column < 0 || incomparable & 1U << job->view->schema.fields[column].type.kind) {
+            job->scope_known = false;
+            continue;
+        }
+        Facts *item = facts_add(job->facts, "scope");
+        g_autofree char *value = view_partition_value(job->view, (size_t)column, partition);
+        TypeKind kind = job->columns[column].type.kind;
+        job_describe_column(job, (size_t)column, item);
+        if (value && kind == TYPE_TIMESTAMPTZ && job->dialect->types->utc_by_custom)
+            job_drop_zone(value);
+        facts_text(item, "value", value);
+        if (value && kind == TYPE_BOOLEAN)
+            facts_number(item, "bit", *value == 't');
+    }
+    facts_flag(job->facts, "partition", partition->depth);
+    facts_flag(job->facts, "broader_scope", !job->scope_known);
+    partition_free(partition);
+}
+
+static void add_stream(Job *job, const char *stream, const char *digest)
+{
+    if (job->request->mounted_at) {
+        g_autofree char *path = g_build_filename(job->request->mounted_at, stream, NULL);
+        facts_text(job->facts, "stream", path);
+        facts_flag(job->facts, "stream_has_line_break", strpbrk(path, "\r\n"));
+        /* DuckDB's globs take a backslash for a slash, and any one character will do in its place. */
+        g_autoptr(GString) glob = g_string_new(NULL);
+        for (const char *p = path; *p; p++)
+            g_string_append_printf(glob, strchr("*?[", *p) ? "[%c]" : "%c",
+                                   *p == '\\' && strpbrk(path, "*?[") ? '?' : *p);
+        facts_text(job->facts, "stream_glob", glob->str);
+        return;
+    }
+    /* This very program, which need not be on the PATH. */
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autoptr(GString) fetch = g_string_new(NULL);
+    quote_shell(NULL, program ? program : "lakemount", fetch);
+    g_string_append(fetch, " cat");
+    job_append_arguments(job, fetch);
+    g_string_append_printf(fetch, "/%s", stream);
+    facts_code(job->facts, "fetch", fetch->str);
+    g_autofree char *copy = g_strdup_printf("lakemount-%s-%s", digest, stream);
+    facts_code(job->facts, "copy", copy);
+}
+
+/* Doris wants labels to differ within a database, even for tables of equal content. */
+static void add_label(Job *job)
+{
+    g_auto(Buffer) fields = {0};
+    digest_add(&fields, &job->view->digest);
+    digest_add_text(&fields, job->view->scope.table->name);
+    Digest digest = digest_of(&fields);
+    char label[DIGEST_TEXT_SIZE];
+    digest_format(&digest, label);
+    facts_code(job->facts, "label", label);
+}
+
+static bool is_checked(const View *view)
+{
+    bool checked = view->snapshot->complete;
+    for (size_t i = 0; i < view->object_count; i++)
+        checked &= view->objects[i].checked;
+    return checked || view->depth == VIEW_CHECKED;
+}
+
+void job_start(Job *job, const SqlFile *file, const SqlRequest *request, const Dialect *dialect,
+               const char *stream, const char *suffix)
+{
+    const View *view = request->view;
+    const CatalogTable *table = view->scope.table;
+    Facts *facts = facts_new();
+    *job = (Job){.file = file,
+                 .request = request,
+                 .view = view,
+                 .settings = table->settings,
+                 .dialect = dialect,
+                 .suffix = suffix,
+                 .facts = facts,
+                 .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .checked = is_checked(view)};
+
+    g_autofree char *schema_name = dialect_table_name(dialect, table->schema, "");
+    g_autofree char *table_name = dialect_table_name(dialect, table->name, suffix);
+    g_autofree char *file_name = g_strconcat(file->directory, "/", file->name, NULL);
+    char digest[DIGEST_TEXT_SIZE];
+    digest_format(&view->digest, digest);
+    facts_code(facts, "engine", dialect->title);
+    facts_code(facts, "file", file_name);
+    facts_text(facts, "path", request->path);
+    facts_text(facts, "schema", schema_name);
+    facts_text(facts, "table", table_name);
+    facts_code(facts, "digest", digest);
+    add_label(job);
+    facts_flag(facts, "has_rows", view->rows);
+    facts_flag(facts, mode_flags[job->settings->load_mode], true);
+    facts_flag(facts, "unchecked", !job->checked);
+    facts_flag(facts, "sampled", !view->exact);
+    if (view->rows >= 0)
+        facts_number(facts, "rows", view->rows);
+    if (view->scope.versioned)
+        facts_number(facts, "snapshot", view->scope.version);
+    add_columns(job);
+    add_scope(job);
+    if (stream)
+        add_stream(job, stream, digest);
+}
+
+void job_clear(Job *job)
+{
+    for (size_t i = 0; i < job->view->schema.count; i++)
+        g_free(job->columns[i].type.name);
+    g_free(job->columns);
+    g_hash_table_unref(job->names);
+    facts_free(job->facts);
+}

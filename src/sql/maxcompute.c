@@ -1,0 +1,137 @@
+/* MaxCompute's own tables, and the DataWorks job that fills one from OSS. */
+#include "sql/describe.h"
+
+#include "catalog/ini.h"
+#include "sql/audit.h"
+
+#define PARTITION_LEVELS 6
+#define PARTITION_VALUE "^[A-Za-z0-9][-A-Za-z0-9 :_.#!@]{0,254}(?![\\s\\S])"
+
+static const char *json_path_of(const Job *job, size_t column)
+{
+    const ReaderOptions *options = &job->settings->reader;
+    for (size_t i = 0; options->format == FORMAT_DOCUMENT && i < options->path_count; i++)
+        if (strcmp(options->paths[i].name, job->view->schema.fields[column].name) == 0)
+            return options->paths[i].path;
+    return NULL;
+}
+
+/* Partition columns past the engine's limit are plain ones. */
+static bool is_partition_key(const Job *job, size_t column)
+{
+    bool wanted = true;
+    ini_boolean(job_setting(job, "maxcompute-partitioned", "true"), &wanted, NULL);
+    unsigned level = 0;
+    for (size_t i = 0; job->view->columns[column].partition_key && i <= column; i++)
+        level += job->view->columns[i].partition_key != NULL;
+    return wanted && level && level <= PARTITION_LEVELS;
+}
+
+bool describe_maxcompute_table(Job *job, GError **error G_GNUC_UNUSED)
+{
+    /* A document's JSONPath columns are left to a view, unless the document itself is not selected. */
+    bool documents = schema_find(&job->view->schema, "document");
+    for (size_t i = 0; i < job->view->schema.count; i++) {
+        const char *path = documents ? json_path_of(job, i) : NULL;
+        bool key = is_partition_key(job, i);
+        facts_text(job->columns[i].facts, "json_path", path);
+        facts_flag(job->facts, "has_paths", path);
+        facts_flag(job->facts, "partitioned", key);
+        if (path)
+            continue;
+        Facts *item = facts_add(job->facts, key ? "keys" : "stored");
+        job_describe_column(job, i, item);
+        facts_number(item, "index", (gint64)i);
+        if (key && job->columns[i].type.kind != TYPE_INT64)
+            facts_code(item, "type", "STRING");
+    }
+    g_autofree char *view_name = dialect_table_name(job->dialect, job->view->scope.table->name, "_fields");
+    facts_text(job->facts, "fields_view", view_name);
+    facts_code(job->facts, "partition_value", PARTITION_VALUE);
+    return true;
+}
+
+static void add_source(Job *job, size_t column, gint64 index, const char *constant)
+{
+    Facts *item = facts_add(job->facts, "sources");
+    facts_text(item, "name", job->columns[column].name);
+    facts_text(item, "constant", constant);
+    if (!constant)
+        facts_number(item, "index", index);
+}
+
+static void add_partition(Audit *audit)
+{
+    Job *job = audit->job;
+    for (size_t i = 0; i < job->view->schema.count; i++) {
+        if (!job->view->columns[i].partition_key)
+            continue;
+        g_autofree char *value = view_partition_value(job->view, i, audit->model->entry->partition);
+        if (!is_partition_key(job, i)) {
+            if (value)
+                add_source(job, i, 0, value);
+            continue;
+        }
+        if (!value || !g_regex_match_simple(PARTITION_VALUE, value, 0, 0))
+            audit_block(audit, "a value can't name a partition, so set maxcompute-partitioned = false",
+                        job->view->schema.fields[i].name);
+        Facts *item = facts_add(job->facts, "spec");
+        facts_text(item, "name", job->columns[i].name);
+        facts_text(item, "value", value ? value : "");
+    }
+}
+
+/* A job converts nothing, and takes every empty field for NULL. */
+static void add_fields(Audit *audit)
+{
+    Job *job = audit->job;
+    const ViewObject *model = audit->model;
+    for (size_t i = 0; i < model->fields->count; i++) {
+        int column = model->targets[i];
+        if (column < 0 || json_path_of(job, (size_t)column))
+            continue;
+        add_source(job, (size_t)column, audit->format == FORMAT_CSV ? (gint64)i : 0, NULL);
+        if (audit->format != FORMAT_CSV)
+            continue;
+        g_auto(RawColumn) reading = audit_read_column(audit, (size_t)column, "field");
+        if (reading.expression || job->view->columns[column].has_empty)
+            audit_block(audit, "values would need converting", job->view->schema.fields[column].name);
+    }
+}
+
+static void add_objects(Audit *audit)
+{
+    const View *view = audit->job->view;
+    const ViewObject *model = audit->model;
+    for (const ViewObject *object = view->objects; object < view->objects + view->object_count; object++) {
+        g_autofree char *key = audit_bucket_key(audit, object->entry->object.key);
+        facts_text(facts_add(audit->job->facts, "objects"), "key", key);
+        if (strcmp(object->entry->partition->path, model->entry->partition->path) != 0)
+            audit_block(audit, "a job fills one partition, so use this file of each innermost partition",
+                        NULL);
+        if (strpbrk(key, "*?") || strstr(key, "${"))
+            audit_block(audit, "it would take an object's key for a pattern", key);
+        if (!audit_same_dialect(object, model) || !audit_same_columns(object, model) ||
+            strcmp(object->layout.compression, model->layout.compression) != 0)
+            audit_block(audit, "objects differ in their columns, separator, header or compression", key);
+        if (audit->format == FORMAT_DOCUMENT &&
+            (*object->layout.compression || audit->job->settings->reader.encoding))
+            audit_block(audit, "it copies a whole file as it is stored", key);
+    }
+}
+
+bool describe_dataworks(Job *job, GError **error G_GNUC_UNUSED)
+{
+    g_auto(Audit) audit = {0};
+    audit_start(&audit, job);
+    facts_number(job->facts, "concurrency",
+                 g_ascii_strtoll(job_setting(job, "dataworks-concurrency", "2"), NULL, 10));
+    facts_number(job->facts, "error_limit", (gint64)job->settings->max_bad_rows);
+    if (!audit.model || !audit.rules->formats[audit.format])
+        return true;
+    audit_describe_layout(&audit, &audit.model->layout, job->facts);
+    add_objects(&audit);
+    add_fields(&audit);
+    add_partition(&audit);
+    return true;
+}

@@ -1,0 +1,143 @@
+"""ddl/spark.sql in real Spark: its rows must equal data.jsonl, or it must refuse."""
+
+import base64
+import datetime
+import gzip
+import io
+import json
+import os
+import shlex
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from support.samples import HARD, HOSTILE, arrow_table, parquet
+from support.tools import TOOLS, module, program
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    command = [program("python", "spark"), Path(__file__).with_name("spark_runner.py")]
+    environment = os.environ | {"JAVA_HOME": str(TOOLS / "spark/lib/jvm"), "SPARK_LOCAL_IP": "127.0.0.1"}
+    environment |= {"PYSPARK_PYTHON": command[0], "LC_ALL": "C.UTF-8"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment, cwd=tmp_path_factory.mktemp("spark"), **pipes) as process:
+
+        def run(script, table):
+            print(json.dumps([script, table]), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield run
+
+
+def comparable(value, kind, from_spark):
+    if value is None:
+        return None
+    if kind.startswith("timestamp"):
+        return datetime.datetime.fromisoformat(value)
+    if kind in ("float", "double"):
+        return repr(float(value))
+    if kind == "binary":
+        return base64.b64decode(value) if from_spark else bytes.fromhex(value[2:])
+    return json.loads(value, parse_float=Decimal) if kind == "json" and from_spark and isinstance(value, str) else value
+
+
+def check(spark, lake, path="t", *options):
+    """Returns the script and the types that Spark has."""
+    schema = f"s{os.urandom(4).hex()}"
+    options = "--layout", "tables", "--schema", schema, *options
+    script = lake.cat(f"{schema}/{path}/ddl/spark.sql", *options)
+    answer = spark(script, f"{schema}.t")
+    assert "error" not in answer, script + answer["error"]
+    fields = json.loads(lake.cat(f"{schema}/{path}/schema.json", *options))["fields"]
+    assert list(answer["types"]) == [field["name"] for field in fields]
+
+    def rows(lines, from_spark):
+        records = sorted((json.loads(line, parse_float=Decimal) for line in lines), key=lambda record: record["id"])
+        return [[comparable(row[f["name"]], f["dataType"], from_spark) for f in fields] for row in records]
+
+    assert rows(answer["rows"], True) == rows(lake.cat(f"{schema}/{path}/data.jsonl", *options).split("\n")[:-1], False)
+    return script, answer["types"]
+
+
+def as_csv(first):
+    return (
+        "id,Full Name,amount,ratio,flag,day,wall,moment\n"
+        f"{first},Ann,12345678901234567890.10,1.5e-7,true,2024-01-31,2024-03-10 02:30:00.25,2024-01-31 05:05:00+00:00\n"
+        f"{first + 1},,,-Infinity,,,,\n"
+    )
+
+
+def as_json(first):
+    record = (
+        '"Full Name":"Ann","amount":12345678901234567890.10,"at":"2024-01-31T05:05:00.250Z","tags":{"a":[1.10,null]}'
+    )
+    return f'{{"id":{first},{record}}}\n{{"id":{first + 1},"Full Name":""}}\n'
+
+
+def as_parquet(first):
+    columns = {name: values for name, values in HARD.items() if name != "clock"}
+    return parquet(columns | {"id": [first + number for number in HARD["id"]]})
+
+
+def as_orc(first):
+    file = io.BytesIO()
+    module("pyarrow.orc").write_table(arrow_table({"id": [first], "list": [[Decimal("1.50")]], "v": ["x"]}), file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("folders", [("dt=2024-01-01/n=1", "dt=2024-01-02/n=2"), ("2024/01", "2024/02")], ids=str)
+@pytest.mark.parametrize("make", [as_csv, as_json, as_parquet, as_orc])
+def test_hive_and_positional_layouts(spark, lake, make, folders):
+    lake.put({f"t/{folder}/part": make(100 * index) for index, folder in enumerate(folders)})
+    lake.put({"t/_SUCCESS": "", f"t/{folders[0]}/.part.crc": "junk"})
+    _, types = check(spark, lake)
+    assert types["id"] == "bigint"
+    assert make is not as_parquet or types["nested"] == "struct<a:array<bigint>,b:string>"
+
+
+RAW = {
+    "quotes and line breaks": {"a.csv": 'id,v\n1,"a\n""b"",\\"\n2,""\n3,\n4," c "\n5,5" disk\n'},
+    "quoted CR LF": {"a.csv": 'id,v\r\n1,"a\r\nb\nc"\r\n2,d\r\n'},
+    "all quoted": {"a.csv": '"id","n","v"\n"1","",""\n"2","5","x"\n'},
+    "spellings": {"a.csv": 'id,n,b,at\n1,"1,234.50",TRUE,2024-01-31T13:05:00\n2,NA,False,NULL\n3, 7 ,N/A,\n'},
+    "null marks": {"a.tsv.gz": gzip.compress(b"id\tv\tn\r\n1\t\\N\t\\N\r\n2\ta\\b\t3\r\n")},
+    "no header": {"a.csv": "1;x\n2;y\n"},
+    "nanoseconds": {"a.csv": "id,at,clock\n1,2024-01-31 13:05:00.123456789,13:05:00\n"},
+    "mixed JSON": {"a.json": '{"id":1,"v":"a"}\n{"id":2,"v":1.50}\n{"id":3,"v":{"k":[1]}}\n'},
+    "odd partitions": {
+        "k=__HIVE_DEFAULT_PARTITION__/a.csv": "id,v\n1,x\n",
+        "k=a%2Fb%0A%3B%0A%5C/a.csv": "id,v\n2,x\n",
+        f"k={HOSTILE.replace('%', '%25')}/a.csv": "id,v\n3,x\n",
+    },
+    "a column named like its key": {"day=2024-01-01/a.csv": "day,id\n2024-01-01,1\n"},
+}
+
+
+@pytest.mark.parametrize("case", RAW)
+def test_raw_text_is_read_exactly(spark, lake, case):
+    lake.put({f"t/{key}": data for key, data in RAW[case].items()})
+    check(spark, lake, "t", *(["--set", "columns=id,v"] if case == "no header" else []))
+
+
+def test_one_partition_and_a_selection(spark, lake):
+    lake.put({f"t/{hour}/a.csv": f"id,secret,v\n{hour},s,x\n" for hour in (2024013110, 2024013111)})
+    settings = "--set", "partition-time=%Y%m%d%H", "--set", "select=id,v", "--set", "column.later=int64"
+    partition = next(name for name in lake.ls("lake/t", "--layout", "tables", *settings) if "=" in name)
+    check(spark, lake, f"t/{partition}", *settings)
+
+
+def test_a_drifting_table_is_refused_and_its_export_is_read(spark, lake, tmp_path):
+    lake.put({"t/2024/a.csv": "id,v,at\n1,x,13:05:00\n", "t/2025/a.csv": 'v;id;w\n"y\n";2;1,5\n'})
+    script = lake.cat("lake/t/ddl/spark.sql", "--layout", "tables")
+    assert "lakemount_refuses_this_table" in spark(script, "lake.t")["error"]
+    original = lake.cat("lake/t/data.jsonl", "--layout", "tables")
+
+    command = next(line for line in script.splitlines() if "lakemount export" in line)
+    lake.output(*shlex.split(command)[2:-1], tmp_path / "copy/t")
+    lake.source = str(tmp_path / "copy")
+    check(spark, lake)
+    assert lake.cat("copy/t/data.jsonl", "--layout", "tables") == original
