@@ -7,7 +7,7 @@ import subprocess
 from decimal import Decimal
 
 import pytest
-from support.parquet_files import write_table
+from support.parquet_files import INT32, build, ints, leaf, write_table
 from support.random_tables import assert_rows, expected_type, pa, random_table
 from support.tools import BINARY, program
 
@@ -100,3 +100,9 @@ def test_a_large_row_group_is_read_in_little_memory(lake, encoding):
     with subprocess.Popen(command, env=lake.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert sum(map(len, process.stdout)) == 5 + 1000 * 500001
         assert int(process.stderr.read()) * 1024 < 160 * MIB
+
+
+def test_an_unknown_logical_type_is_reported(lake):
+    lake.put({"t/a.parquet": build(leaf("a", INT32, ints(7), fields={10: {2555: {}}}))})
+    assert lake.cat("lake/t/data.csv") == "a\n7\n"
+    assert "unknown logical type 2555" in lake.cat("lake/t/report.txt")

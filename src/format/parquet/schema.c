@@ -146,7 +146,7 @@ static bool prepare_variant(ParquetSchema *schema, const ParquetNode *node, bool
     const ParquetNode *binary[] = {parquet_node_child(node, "value"),
                                    top ? parquet_node_child(node, "metadata") : NULL};
     if ((top && !binary[1]) || (!top && (node->kind != NODE_STRUCT || !node->leaf_count)) ||
-        node->child_count != (size_t)(!!typed + !!binary[0] + top))
+        node->child_count != (size_t)top + !!typed + !!binary[0])
         return false;
     for (size_t i = 0; i < 2; i++) {
         if (!binary[i])
