@@ -98,7 +98,8 @@ void job_end(Job *job)
 
 bool job_add_rendered(Job *job, uint64_t bytes, GError **error)
 {
-    uint64_t limit = job->engine->options.stream_limit, rendered = job->rendered += bytes, done = job->done;
+    job->rendered += bytes;
+    uint64_t limit = job->engine->options.stream_limit, rendered = job->rendered, done = job->done;
     /* No format shrinks to a tenth, once a fair start has shown that this table doesn't shrink at all. */
     bool hopeless = done >= 256 * MIB && rendered >= done && job->total / 10 > limit;
     if (rendered <= limit && !hopeless)
