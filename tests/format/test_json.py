@@ -97,11 +97,12 @@ def test_a_bad_line_is_named(line, cause):
         ('[{"a":1},]', "expected a value"),
         ("{'a': 1}\n", "double quotes"),
         ("{a: 1}\n", "double quotes"),
+        ('```json\n// note\n[\n{"a":1}]', "line 1: invalid JSON"),
         ('2,"b":"x"}\n{"a":1,"b":"y"}\n', "line 1"),
         (b'{"a":1}\n{"a":"\xe9"}\n', "line 2: byte 0xe9"),
         (json.dumps(dict.fromkeys(range(17000))), "16384 different keys"),
     ],
-    ids=range(8),
+    ids=lambda value: value[:20],
 )
 def test_broken_json_is_not_taken_for_csv(text, cause):
     assert cause in raw_refusal(text)

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define MARK "\n==> "
@@ -46,8 +47,9 @@ static void write_files(const char *at, const char *end, GPtrArray *written)
     at = memmem(at, (size_t)(end - at), MARK, strlen(MARK));
     while (at && written->len < FILES_MAX) {
         const char *name = at + strlen(MARK), *body = memchr(name, '\n', (size_t)(end - name));
-        if (!body++)
+        if (!body)
             return;
+        body++;
         at = memmem(body, (size_t)(end - body), MARK, strlen(MARK));
         char *path = g_strdup_printf("%s/%.*s", folder, (int)(body - 1 - name), name);
         int file = strstr(path, "..") ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -104,6 +104,7 @@ class IcebergTable:
     """`columns` are (name, type) or whole fields, numbered from 1. It is partitioned by the strings in `by`."""
 
     location = "s3://elsewhere/warehouse/t"
+    partition_type = "string"
 
     def __init__(self, columns=(("id", "long"), ("k", "string")), by=()):
         self.fields = [
@@ -175,7 +176,7 @@ class IcebergTable:
             content="int",
             file_path="string",
             file_format="string",
-            partition=avro_record("partition", **dict.fromkeys(names, ["null", "string"])),
+            partition=avro_record("partition", **dict.fromkeys(names, ["null", self.partition_type])),
             record_count="long",
             file_size_in_bytes="long",
             key_metadata=["null", "bytes"],

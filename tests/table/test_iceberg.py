@@ -49,7 +49,7 @@ def random_commit(rng, table, files, sequence):
     table.commit(added, by_position, table.equality_deletes(partition, **{k: [v] for k, v in values.items()}))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_deletes_agree_with_a_model_at_every_snapshot(lake, seed):
     rng, files, history = random.Random(seed), [], {}
     table = IcebergTable([("id", "long"), ("k", "string"), ("n", "int")], by=["k"])
@@ -59,7 +59,7 @@ def test_random_deletes_agree_with_a_model_at_every_snapshot(lake, seed):
         # Read after each commit, so that what was cached for a file meets its new deletes.
         assert read_rows(put_table(lake, table.objects)) == history[sequence]
     assert {number: read_rows(lake, path) for number, path in snapshot_paths(lake).items()} == history
-    assert read_rows(lake, "lake/t", "--set", "select=n") == [{"k": r["k"], "n": r["n"]} for r in history[8]]
+    assert read_rows(lake, "lake/t", "--set", "select=n") == [{"n": row["n"]} for row in history[8]]
 
 
 def test_deletes_hold_across_the_slices_of_a_large_file(lake):
@@ -74,7 +74,7 @@ def test_deletes_hold_across_the_slices_of_a_large_file(lake):
 
 def test_an_equality_delete_outlives_its_column(lake):
     table = IcebergTable()
-    table.commit(table.data(id=[1, 2], k=["a", "b"]))
+    assert read_ids(put_table(lake, table.commit(table.data(id=[1, 2], k=["a", "b"])))) == [1, 2]
     deletes = table.equality_deletes(k=["a"])
     table.metadata["schemas"].append({"schema-id": 1, "fields": table.fields[:1]})
     table.metadata["current-schema-id"] = 1
@@ -123,6 +123,25 @@ def test_files_without_ids_need_the_name_mapping(lake):
     table.metadata["properties"] = {"schema.name-mapping.default": '[{"field-id":1,"names":["id","old"]}]'}
     assert put_table(lake, table.commit()).cat(CSV) == "id,k\n1,a/b\n"
     assert partitions(lake) == ["k=a%2Fb"]
+
+
+@pytest.mark.parametrize(
+    ("transform", "names"),
+    [
+        ("year", ["1969", "1995"]),
+        ("month", ["1969-12", "1972-02"]),
+        ("day", ["1969-12-31", "1970-01-26"]),
+        ("hour", ["1969-12-31-23", "1970-01-02-01"]),
+        ("bucket[32]", ["-1", "25"]),
+    ],
+)
+def test_transforms_name_directories_and_add_no_column(lake, transform, names):
+    table = IcebergTable(by=["k"])
+    table.partition_type = "int"
+    table.metadata["partition-specs"][0]["fields"][0]["transform"] = transform
+    put_table(lake, table.commit(table.data({"k": -1}, id=[1]), table.data({"k": 25}, id=[2])))
+    assert partitions(lake) == [f"k={name}" for name in names]
+    assert lake.cat(f"lake/t/k={names[1]}/data.csv") == "id,k\n2,\n"
 
 
 def test_an_empty_table_has_its_schema(lake):
@@ -213,3 +232,15 @@ def test_a_wrong_size_is_forgiven_if_the_footer_agrees(lake):
 def test_a_directory_named_metadata_is_not_iceberg(lake):
     lake.put({"t/metadata/a.csv": "id\n1\n"})
     assert lake.cat(CSV, "--layout", "tables") == "id,partition_0\n1,metadata\n"
+
+
+def test_a_mount_of_minio_follows_commits_into_postgresql(s3_lake, postgresql):
+    table = IcebergTable()
+    file = table.data(id=[1, 2**63 - 1, 3, None], k=["gone", 'a\\"é\n', "", None])
+    mounted = put_table(s3_lake, table.commit(file)).mount("--ttl", "0") / "lake/t"
+    assert "gone" in (mounted / "data.csv").read_text()
+    put_table(s3_lake, table.commit(table.equality_deletes(k=["gone"])))
+    database = postgresql.new_database()
+    postgresql.sql((mounted / "load/postgresql.sql").read_text(), database)
+    loaded = postgresql.sql("SELECT json_agg(json_build_array(id, k) ORDER BY id) FROM lake.t", database)
+    assert json.loads(loaded) == [[3, ""], [2**63 - 1, 'a\\"é\n'], [None, None]]

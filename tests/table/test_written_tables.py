@@ -20,8 +20,8 @@ def random_rows(seed, without):
     table = random_table(seed, COUNT, scalars(without=LACKING + without), nested=4)
     table = table.cast(pa.schema(field.with_nullable(True) for field in table.schema))
     days = [datetime.date(1969, 12, 31) + datetime.timedelta(n % 2 * 40) for n in range(COUNT)]
-    table = table.append_column("id", pa.array(range(COUNT))).append_column("day", pa.array(days))
-    return table.append_column("part", pa.array([["x", "a b/c", None][n % 3] for n in range(COUNT)]))
+    parts = [["x", "a b/c", None][n % 3] for n in range(COUNT)]
+    return table.append_column("id", [range(COUNT)]).append_column("part", [parts]).append_column("day", [days])
 
 
 def assert_table(lake, path, expected):
@@ -67,7 +67,7 @@ def test_pyiceberg(request, tmp_path, seed, place):
     assert_table(lake, "lake/t", now)
     assert_table(lake, snapshot_paths(lake)[first_id], first)
     assert partitions(lake) == ["part=__HIVE_DEFAULT_PARTITION__", "part=a b%2Fc", "part=x"]
-    assert read_ids(lake, "lake/t/part=x/day=1969-12-31") == list(range(30, COUNT, 6))
+    assert read_ids(lake, "lake/t/part=x/day=1969-12-31") == [0, 6, *range(30, COUNT, 6)]
 
 
 @pytest.mark.parametrize(("seed", "place"), CASES)

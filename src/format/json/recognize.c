@@ -43,12 +43,12 @@ static bool opens_like_json(JsonScanner scanner)
     }
 }
 
-/* JSON Lines after a torn first line or a comment. A plain name there is the header of a column of JSON. */
+/* JSON Lines after a torn first line. A plain name there is the header of a column of JSON. */
 static bool has_stray_first_line(JsonScanner scanner)
 {
     bool stray = false;
     for (; scanner.at < scanner.end && *scanner.at != '\n'; scanner.at++)
-        stray |= *scanner.at && strchr("}:#/", *scanner.at);
+        stray |= *scanner.at && strchr("}:", *scanner.at);
     for (size_t i = 0; stray && i < 2; i++) {
         if (json_scan_peek(&scanner) != '{')
             return i && scanner.at == scanner.end;
@@ -61,15 +61,31 @@ static bool has_stray_first_line(JsonScanner scanner)
     return stray;
 }
 
+/* Comments and Markdown fences say nothing about what follows them. */
+static void skip_remarks(JsonScanner *scanner)
+{
+    for (char first; (first = json_scan_peek(scanner)) && strchr("#/`", first);) {
+        bool block = scanner->end - scanner->at > 1 && memcmp(scanner->at, "/*", 2) == 0;
+        const char *close = block ? "*/" : "\n";
+        const char *end = memmem(scanner->at, (size_t)(scanner->end - scanner->at), close, strlen(close));
+        if (!end)
+            return;
+        scanner->at = end + strlen(close);
+    }
+}
+
 bool json_recognize(const char *text, size_t length)
 {
     JsonScanner scanner = json_scanner(text, length);
     scanner.non_finite = true;
-    char first = json_scan_peek(&scanner);
+    JsonScanner rest = scanner;
+    skip_remarks(&rest);
+    char first = json_scan_peek(&rest);
+    if ((first == '{' || first == '[') && opens_like_json(rest))
+        return true;
+    first = json_scan_peek(&scanner);
     if (first != '{' && first != '[')
         return has_stray_first_line(scanner);
-    if (opens_like_json(scanner))
-        return true;
     JsonScanner whole = scanner;
     if (json_scan_value(&whole, LIMIT_NESTING))
         return ends_record(whole);
