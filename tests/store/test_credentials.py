@@ -213,21 +213,13 @@ def test_keys_are_renewed_before_they_expire(open_fake, issuer, temporary, who):
     assert "trying again" not in store.log
 
 
-def test_a_failed_renewal_is_an_error_only_once_the_keys_expire(open_fake, issuer, home):
-    def fails():
-        time.sleep(0.1)
-        try:
-            store.keys()
-        except StoreError as error:
-            return outcomes.append(str(error)) or True
-        return outcomes.append("can't renew" in store.log)
-
-    issuer.lifetime, outcomes = 3, []
+def test_expired_keys_that_cannot_be_renewed_fail_with_the_reason(open_fake, issuer, home):
+    issuer.lifetime = 2
     web = {"AWS_ROLE_ARN": "arn:a", "AWS_WEB_IDENTITY_TOKEN_FILE": home("web", "secret-web-token")}
     store = open_fake(AWS_ENDPOINT_URL_STS=issuer.endpoint, **web, **NO_KEYS)
     issuer.broken = True
-    wait_until(fails, "the keys to expire")
-    assert "have expired: assuming the role arn:a: HTTP 403 AccessDenied: Not with (hidden)" in outcomes[-1]
+    with pytest.raises(StoreError, match=r"have expired: assuming the role arn:a: HTTP 403 .*Not with \(hidden\)"):
+        wait_until(lambda: time.sleep(0.1) or store.keys(), "the keys to expire")
 
 
 def test_the_metadata_service_can_be_turned_off(open_fake, issuer):

@@ -56,7 +56,7 @@ def test_limits_stop_the_paging(open_fake, fake_s3):
 def test_a_long_listing_fans_out_at_little_cost(open_fake, fake_s3, partitions, each):
     keys = sorted(f"t/p={p:04}/{n}.csv" for p in range(partitions) for n in range(each))
     fake_s3.put_many(keys, b"x")
-    fake_s3.page_size, fake_s3.latency, fake_s3.check_signatures = 100, 0.005, False
+    fake_s3.page_size, fake_s3.latency, fake_s3.check_signatures = 100, 0.02, False
     assert open_fake().keys("t/") == keys
     assert fake_s3.count() <= 2 * len(keys) / 100
     assert (fake_s3.most_at_once > 1) == (partitions in (6, 300))

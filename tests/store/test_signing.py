@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import parse_qsl, quote
 
+import pytest
 from support.fake_s3 import expected_signature
 from support.mock_http import Request
 from support.tools import BUILD, ROOT
@@ -23,12 +24,13 @@ def sign(request, access_key, secret, region, service):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def test_every_character_is_signed_as_botocore_does():
+@pytest.mark.parametrize("secret", ["a/secret+", "s" * 60, "s" * 61])
+def test_every_character_is_signed_as_botocore_does(secret):
     text = "".join(map(chr, range(1, 256))) + "日本//../."
     headers = {"x-amz-date": "20240131T130500Z", "host": "localhost", "x-amz-meta-a": "  b   c "}
     request = Request("PUT", "", f"/{text}", {"uploads": "", "prefix": text}, headers, b"body")
-    request.headers["authorization"] = sign(request, "key", "a/secret+", "eu-west-3", "s3")
-    assert request.authorization.endswith(f"Signature={expected_signature(request, 'a/secret+')}")
+    request.headers["authorization"] = sign(request, "key", secret, "eu-west-3", "s3")
+    assert request.authorization.endswith(f"Signature={expected_signature(request, secret)}")
 
 
 def read_vector(folder):
@@ -47,21 +49,12 @@ def read_vector(folder):
     ), expected
 
 
-def pytest_generate_tests(metafunc):
-    """S3 never normalizes a path, so the vectors that do are left out."""
-    if "vector" in metafunc.fixturenames:
-        folders = [each.parent for each in sorted(VECTORS.glob("*/context.json"))]
-        kept = [folder for folder in folders if not folder.name.endswith("-normalized")]
-        metafunc.parametrize("vector", kept, ids=lambda folder: folder.name)
-
-
+# They are an extra that isn't part of the repository. S3 never normalizes a path, so those that do are left out.
 if VECTORS.is_dir():
 
-    def test_the_published_vectors(vector):
-        context = json.loads((vector / "context.json").read_text())
-        keys = context["credentials"]
-        request, expected = read_vector(vector)
-        assert (
-            sign(request, keys["access_key_id"], keys["secret_access_key"], context["region"], context["service"])
-            == expected
-        )
+    @pytest.mark.parametrize("name", sorted(each.name for each in VECTORS.iterdir() if "-normalized" not in each.name))
+    def test_the_published_vectors(name):
+        context = json.loads((VECTORS / name / "context.json").read_text())
+        keys = context["credentials"]["access_key_id"], context["credentials"]["secret_access_key"]
+        request, expected = read_vector(VECTORS / name)
+        assert sign(request, *keys, context["region"], context["service"]) == expected

@@ -20,6 +20,7 @@
 
 struct Http {
     char *ca_file;
+    atomic_bool needs_bundle;
     atomic_uint busy;
     _Atomic int64_t clock_offset;
     pthread_mutex_t lock;
@@ -36,6 +37,7 @@ struct HttpCall {
 
     HttpRequest request;
     struct curl_slist *request_headers;
+    bool without_bundle;
     int64_t clock_offset;
     HttpReply reply;
     Buffer headers; /* name NUL value NUL ... */
@@ -113,19 +115,24 @@ static size_t on_body(char *bytes, size_t size G_GNUC_UNUSED, size_t length, voi
     return call->reply.body.length > MAX_BODY_BYTES ? 0 : length;
 }
 
-static void choose_authorities(CURL *easy, const char *ca_file)
+/* Each connection would parse the system's whole bundle, which takes longer than most requests. So where
+ * libcurl also has a directory of the same authorities, the bundle is left out until a certificate fails. */
+static void choose_authorities(HttpCall *call)
 {
-    if (ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, ca_file);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    const Http *http = call->http;
+    if (http->ca_file) {
+        curl_easy_setopt(call->easy, CURLOPT_CAINFO, http->ca_file);
+        curl_easy_setopt(call->easy, CURLOPT_PROXY_CAINFO, http->ca_file);
+        curl_easy_setopt(call->easy, CURLOPT_CAPATH, NULL);
         return;
     }
 #if LIBCURL_VERSION_NUM >= 0x075400
-    /* Every connection would parse the whole bundle. Where libcurl also has a directory, that is enough. */
     char *directory = NULL;
-    if (curl_easy_getinfo(easy, CURLINFO_CAPATH, &directory) == CURLE_OK && directory)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    char *bundle = NULL;
+    curl_easy_getinfo(call->easy, CURLINFO_CAPATH, &directory);
+    curl_easy_getinfo(call->easy, CURLINFO_CAINFO, &bundle);
+    call->without_bundle = directory && !http->needs_bundle;
+    curl_easy_setopt(call->easy, CURLOPT_CAINFO, call->without_bundle ? NULL : bundle);
 #endif
 }
 
@@ -150,7 +157,6 @@ static HttpCall *call_new(Http *http)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
-    choose_authorities(easy, http->ca_file);
     return call;
 }
 
@@ -206,6 +212,10 @@ static void note_failure(HttpCall *call, CURLcode code)
 {
     bool final = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
                  code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
+    if (code == CURLE_PEER_FAILED_VERIFICATION && call->without_bundle) {
+        call->http->needs_bundle = true;
+        final = false;
+    }
     /* libcurl quotes a proxy's URL that it can't parse, with the password in it. */
     const char *message =
         *call->message && !strchr(call->message, '@') ? call->message : curl_easy_strerror(code);
@@ -263,6 +273,7 @@ HttpCall *http_start(Http *http, const HttpRequest *request)
     call->quiet = 0;
     call->moved = call->moved_before = 0;
     *call->message = '\0';
+    choose_authorities(call);
     set_request(call, request);
     curl_multi_add_handle(call->multi, call->easy);
     return call;

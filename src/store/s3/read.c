@@ -14,9 +14,13 @@
 #define SMALLEST_FETCH (64 * KIB)
 #define FIRST_FETCH MIB
 #define LARGEST_FETCH (8 * MIB)
+#define GROWTH 4
 #define SLICE_BYTES (32 * MIB)
 #define MAX_AHEAD 8   /* fetches of one input that are under way before they are needed */
 #define BUSY_CALLS 64 /* with this many in the whole store, nothing more is started early */
+
+#define MANY_READERS                                                                                         \
+    8 /* they fill the network by themselves, and keeping bytes for later only costs copies */
 
 typedef struct {
     uint64_t position; /* the next byte to be read */
@@ -78,7 +82,7 @@ static Live find_live(const S3Input *input)
 
 static Fetch *add_fetch(S3Input *input, Run *run, size_t needed)
 {
-    uint64_t length = CLAMP(run->trust, FIRST_FETCH, LARGEST_FETCH);
+    uint64_t length = CLAMP(GROWTH * run->trust, FIRST_FETCH, LARGEST_FETCH);
     /* Runs that are read in turn wait for each other, in memory. */
     if (input->runs->len > 1)
         length = MIN(length, MAX(input->memory / input->runs->len, MAX(needed, SMALLEST_FETCH)));
@@ -86,7 +90,7 @@ static Fetch *add_fetch(S3Input *input, Run *run, size_t needed)
     /* Servers keep and check their data in blocks. */
     if (length >= 2 * MIB)
         end -= end % MIB;
-    if (end + length / 4 >= run->end)
+    if (end + length / 2 >= run->end)
         end = run->end;
     Fetch *fetch = fetch_new(&input->pin, run->next, end);
     g_queue_push_tail(&run->fetches, fetch);
@@ -94,9 +98,14 @@ static Fetch *add_fetch(S3Input *input, Run *run, size_t needed)
     return fetch;
 }
 
+static bool may_keep_more(const S3Input *input)
+{
+    return input->pin.buffered < input->memory && input->pin.store->readers < MANY_READERS;
+}
+
 static bool may_start_early(const S3Input *input, size_t live)
 {
-    return live < MIN(MAX_AHEAD, input->memory / MIB + 1) && input->pin.buffered < input->memory &&
+    return live < MIN(MAX_AHEAD, input->memory / MIB + 1) && may_keep_more(input) &&
            http_busy(input->pin.store->http) < BUSY_CALLS;
 }
 
@@ -138,7 +147,7 @@ static void wait_with_others(void *data, HttpCall *call)
     Live live = find_live(input);
     for (size_t i = 0; i < live.count && count < HTTP_MAX_AT_ONCE; i++) {
         HttpCall *other = fetch_call(live.fetches[i]);
-        if (other != call && (input->pin.buffered < input->memory || !http_reply(other)->status))
+        if (other != call && (may_keep_more(input) || !http_reply(other)->status))
             calls[count++] = other;
     }
     http_advance(calls, count);
@@ -158,7 +167,10 @@ static bool read_run(S3Input *input, Run *run, uint64_t offset, char *out, size_
         fetch_begin(fetch);
     }
     fetch_ahead(input, run);
-    if (!fetch_read(fetch, offset, out, *length, wait_with_others, input, error))
+    input->pin.store->readers++;
+    bool whole = fetch_read(fetch, offset, out, *length, wait_with_others, input, error);
+    input->pin.store->readers--;
+    if (!whole)
         return false;
     run->position += *length;
     run->trust += *length;

@@ -15,6 +15,7 @@ typedef struct {
     char *bucket_url, *host; /* from the address */
     atomic_bool lists_v1;    /* these two start as the provider's, and are learnt from replies too */
     atomic_bool inflates;
+    atomic_uint readers; /* threads that are taking bytes from a long range */
     BlockCache *blocks;
 } S3Store;
 

@@ -1,7 +1,8 @@
 /* Signing. libcurl's own signer gets S3's queries and keys wrong. */
 #include "store/s3/sigv4.h"
 
-#include <openssl/hmac.h>
+/* SHA256() and HMAC() look their provider up on every call, which costs several times the hashing. */
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,10 +14,38 @@ static void format_hex(const unsigned char digest[SHA256_DIGEST_LENGTH], char te
     text[SIGV4_HASH_SIZE - 1] = '\0';
 }
 
+static void hash_two(const void *first, size_t first_length, const void *second, size_t second_length,
+                     unsigned char digest[SHA256_DIGEST_LENGTH])
+{
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, first, first_length);
+    SHA256_Update(&state, second, second_length);
+    SHA256_Final(digest, &state);
+}
+
+/* `digest` may be the key. */
+static void hmac(const void *key, size_t length, const char *text, unsigned char digest[SHA256_DIGEST_LENGTH])
+{
+    unsigned char inner[SHA256_CBLOCK] = {0};
+    unsigned char outer[SHA256_CBLOCK];
+    if (length > sizeof inner)
+        hash_two(key, length, "", 0, inner);
+    else
+        memcpy(inner, key, length);
+    for (size_t i = 0; i < sizeof inner; i++) {
+        outer[i] = inner[i] ^ 0x5c;
+        inner[i] ^= 0x36;
+    }
+    hash_two(inner, sizeof inner, text, strlen(text), digest);
+    hash_two(outer, sizeof outer, digest, SHA256_DIGEST_LENGTH, digest);
+}
+
 void sigv4_hash(const void *data, size_t length, char hash[SIGV4_HASH_SIZE])
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    format_hex(SHA256(data, length, digest), hash);
+    hash_two(data, length, "", 0, digest);
+    format_hex(digest, hash);
 }
 
 void sigv4_time(int64_t seconds, char text[SIGV4_TIME_SIZE])
@@ -83,8 +112,7 @@ char *sigv4_authorization(const SigV4 *request)
     const char *chain[] = {date, request->region, request->service, "aws4_request", text};
     unsigned char key[SHA256_DIGEST_LENGTH];
     for (size_t i = 0; i < G_N_ELEMENTS(chain); i++)
-        HMAC(EVP_sha256(), i ? key : (void *)seed, (int)(i ? sizeof key : strlen(seed)),
-             (const unsigned char *)chain[i], strlen(chain[i]), key, NULL);
+        hmac(i ? key : (void *)seed, i ? sizeof key : strlen(seed), chain[i], key);
     format_hex(key, hash);
     return g_strconcat("AWS4-HMAC-SHA256 Credential=", request->access_key, "/", scope,
                        ", SignedHeaders=", names->str, ", Signature=", hash, NULL);
