@@ -33,3 +33,4 @@ unit_tests += tests/unit/address_test
 EXTRA_DIST += tests/fuzz/listing_fuzz.c
 EXTRA_DIST += tests/fuzz/listing_seeds.py
 unit_tests += tests/unit/nodes_test
+unit_tests += tests/unit/infer_test

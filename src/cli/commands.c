@@ -16,6 +16,8 @@ const Command command_table[] = {
     {"cat", "SOURCE PATH", READING, "print a file of the tree, without mounting", command_cat},
     {"scan", "SOURCE [PATH]", READING | GROUP_SCAN, "read every row now, and say what changed", command_scan},
     {"refresh", "PATH", 0, "make a mounted directory look at the bucket again", command_refresh},
+    {"export", "SOURCE PATH DESTINATION", READING | GROUP_EXPORT, "write a normalized copy of a table",
+     command_export},
     {"completions", "bash|zsh|fish", 0, "print a shell's completion script", command_completions},
     {0},
 };

@@ -20,3 +20,4 @@ src_liblakemount_a_SOURCES += src/cli/progress.c
 src_liblakemount_a_SOURCES += src/cli/progress.h
 src_liblakemount_a_SOURCES += src/cli/scan.c
 dist_man_MANS += man/lakemount.1
+src_liblakemount_a_SOURCES += src/cli/export.c

@@ -6,13 +6,10 @@
 #define FIELD(name) offsetof(Options, name)
 
 const OptionHeading option_headings[] = {
-    {GROUP_MOUNT, "Mounting"},
-    {GROUP_SCAN, "Scanning"},
-    {GROUP_STORE, "Reaching the bucket"},
-    {GROUP_SETTINGS, "Table settings"},
-    {GROUP_TREE, "The tree"},
-    {GROUP_GENERAL, "General"},
-    {0},
+    {GROUP_MOUNT, "Mounting"},          {GROUP_SCAN, "Scanning"},
+    {GROUP_EXPORT, "Exporting"},        {GROUP_STORE, "Reaching the bucket"},
+    {GROUP_SETTINGS, "Table settings"}, {GROUP_TREE, "The tree"},
+    {GROUP_GENERAL, "General"},         {0},
 };
 
 const Option option_table[] = {
@@ -28,6 +25,11 @@ const Option option_table[] = {
      .help = "refuse larger streams (default: the cache size)", .minimum = 1},
 
     {"json", NULL, OPTION_FLAG, GROUP_SCAN, FIELD(json), .help = "print the result as JSON"},
+
+    {"format", "csv|parquet", OPTION_WORD, GROUP_EXPORT, FIELD(format), .help = "of the parts",
+     .initial = "csv"},
+    {"part-size", "SIZE", OPTION_SIZE, GROUP_EXPORT, FIELD(part_size),
+     .help = "start a new part past this, before gzip", .initial = "256M", .minimum = 1},
 
     {"endpoint", "URL", OPTION_TEXT, GROUP_STORE, FIELD(endpoint),
      .help = "the server, if it isn't the provider's own", .shapes_tree = true},

@@ -14,7 +14,8 @@ typedef enum {
     GROUP_TREE = 1 << 2,
     GROUP_MOUNT = 1 << 3,
     GROUP_SCAN = 1 << 4,
-    GROUP_GENERAL = 1 << 5, /* every command takes these */
+    GROUP_EXPORT = 1 << 5,
+    GROUP_GENERAL = 1 << 15, /* every command takes these */
 } OptionGroup;
 
 /* Each names the type of its field in Options. */
@@ -59,6 +60,9 @@ typedef struct {
     uint64_t stream_limit, every;
 
     bool json;
+
+    const char *format;
+    uint64_t part_size;
 
     unsigned log_level;
     const char *log_file;

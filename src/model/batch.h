@@ -69,6 +69,9 @@ static inline const Cell *column_cell(const Column *column, size_t row)
     return &column->cells[row * column->stride];
 }
 
+/* Whether every row has this text or, for NULL, is NULL. */
+bool column_holds(const Column *column, size_t rows, const char *value);
+
 typedef struct {
     size_t rows;
     size_t width;

@@ -43,6 +43,21 @@ cJSON *schema_json_field(const char *name, const Type *type)
     return field;
 }
 
+cJSON *schema_json_document(const Schema *columns, const Schema *partition_keys)
+{
+    cJSON *document = cJSON_CreateObject();
+    cJSON *fields = cJSON_AddArrayToObject(document, "fields"),
+          *keys = cJSON_AddArrayToObject(document, "partitionKeys");
+    for (size_t i = 0; i < columns->count; i++)
+        cJSON_AddItemToArray(fields, schema_json_field(columns->fields[i].name, &columns->fields[i].type));
+    for (size_t i = 0; i < partition_keys->count; i++) {
+        cJSON_AddItemToArray(
+            fields, schema_json_field(partition_keys->fields[i].name, &partition_keys->fields[i].type));
+        cJSON_AddItemToArray(keys, cJSON_CreateString(partition_keys->fields[i].name));
+    }
+    return document;
+}
+
 static const char *text_of(const cJSON *object, const char *key)
 {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
@@ -117,6 +132,9 @@ bool schema_json_parse(const char *text, size_t length, Schema *columns, Schema 
 {
     g_autoptr(cJSON) document = cJSON_ParseWithLength(text, length);
     const cJSON *fields = cJSON_GetObjectItemCaseSensitive(document, "fields");
+    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(document, "unfinished")))
+        return fail(error, ERROR_UNSUPPORTED,
+                    "an export is writing this table, or was interrupted (wait for it, or run it again)");
     if (!cJSON_IsArray(fields))
         return fail(error, ERROR_BAD_DATA,
                     "not a JSON object with a list of fields (it should look like schema.json)");

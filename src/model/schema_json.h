@@ -7,6 +7,9 @@
 /* One entry of `fields`: name, type and dataType, and what is known of nested types and fractions. */
 cJSON *schema_json_field(const char *name, const Type *type);
 
+/* A _schema.json, to which more keys may be added. */
+cJSON *schema_json_document(const Schema *columns, const Schema *partition_keys);
+
 /* A field's type from its dataType or, without one, from the standard's type. */
 bool schema_json_type(const cJSON *field, Type *type, GError **error);
 

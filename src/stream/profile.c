@@ -44,18 +44,6 @@ void profile_add_fields(ObjectProfile *profile, const Schema *fields)
         add_field(profile, &fields->fields[profile->fields.count]);
 }
 
-static bool column_holds(const Column *column, size_t rows, const char *value)
-{
-    size_t length = value ? strlen(value) : 0;
-    for (size_t row = 0; row < rows; row++) {
-        const Cell *cell = column_cell(column, row);
-        if (cell_is_null(cell) != !value || cell->length != length ||
-            (value && memcmp(cell->data, value, length) != 0))
-            return false;
-    }
-    return true;
-}
-
 void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spelling *spelling,
                        const Partition *partition, ValueProfile *seen)
 {

@@ -69,10 +69,6 @@ struct TreeFile {
 extern const TreeFile tree_scope_files[], tree_own_files[];
 extern const TreeFile tree_sql_file;
 
-/* If the error says that the listing was stale, and that hasn't happened too often, expires it, clears the
- * error and is true. */
-bool tree_should_retry(Tree *tree, const Scope *scope, unsigned *attempts, GError **error);
-
 /* engine_view, starting over when objects change. */
 View *tree_view(Tree *tree, const Scope *scope, ViewOptions options, const Cancel *cancel, GError **error);
 

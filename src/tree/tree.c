@@ -36,7 +36,9 @@ void tree_free(Tree *tree)
     g_free(tree);
 }
 
-bool tree_should_retry(Tree *tree, const Scope *scope, unsigned *attempts, GError **error)
+/* If the error says that the listing was stale, and that hasn't happened too often, expires it, clears the
+ * error and is true. */
+static bool should_retry(Tree *tree, const Scope *scope, unsigned *attempts, GError **error)
 {
     if (!error_is(*error, ERROR_CHANGED))
         return false;
@@ -53,7 +55,7 @@ View *tree_view(Tree *tree, const Scope *scope, ViewOptions options, const Cance
     View *view;
     GError *failure = NULL;
     for (unsigned attempts = 0; !(view = engine_view(tree->engine, scope, &options, cancel, &failure));)
-        if (!tree_should_retry(tree, scope, &attempts, &failure)) {
+        if (!should_retry(tree, scope, &attempts, &failure)) {
             g_propagate_error(error, failure);
             break;
         }
@@ -156,7 +158,7 @@ Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *c
     Content *content;
     GError *failure = NULL;
     for (unsigned attempts = 0; !(content = generate(tree, &node, &view, cancel, &failure));)
-        if (!tree_should_retry(tree, &node.scope, &attempts, &failure)) {
+        if (!should_retry(tree, &node.scope, &attempts, &failure)) {
             record_failure(tree, path, failure);
             g_propagate_error(error, failure);
             return NULL;
@@ -197,7 +199,7 @@ Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GEr
     Cursor *cursor;
     GError *failure = NULL;
     for (unsigned attempts = 0; !(cursor = start_cursor(tree, &node, cancel, &failure));)
-        if (!tree_should_retry(tree, &node.scope, &attempts, &failure)) {
+        if (!should_retry(tree, &node.scope, &attempts, &failure)) {
             record_failure(tree, path, failure);
             g_propagate_error(error, failure);
             return NULL;
@@ -208,6 +210,26 @@ Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GEr
     memcpy(owner->path, path, size);
     cursor_on_failure(cursor, report_cursor_failure, owner);
     return cursor;
+}
+
+bool tree_with_view(Tree *tree, const char *path, ViewTask task, void *data, const Cancel *cancel,
+                    GError **error)
+{
+    g_auto(Node) node = {0};
+    if (!node_find(tree, path, &node, cancel, error))
+        return false;
+    if (node.kind != NODE_SCOPE)
+        return fail(error, ERROR_USAGE, "'%s' is not a table or a partition", path);
+    GError *failure = NULL;
+    unsigned attempts = 0;
+    do {
+        g_autoptr(View) view =
+            engine_view(tree->engine, &node.scope, &(ViewOptions){.depth = VIEW_CHECKED}, cancel, &failure);
+        if (view && task(data, view, cancel, &failure))
+            return true;
+    } while (should_retry(tree, &node.scope, &attempts, &failure));
+    g_propagate_error(error, failure);
+    return false;
 }
 
 bool tree_refresh(Tree *tree, const char *path, const Cancel *cancel, GError **error)

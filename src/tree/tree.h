@@ -54,6 +54,13 @@ Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *c
 /* For a file that is `streamable`. Its failures are logged and reported too. */
 Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GError **error);
 
+typedef bool (*ViewTask)(void *data, const View *view, const Cancel *cancel, GError **error);
+
+/* Runs a task on the checked view of a table or partition, and again on a new one if it fails with
+ * ERROR_CHANGED. */
+bool tree_with_view(Tree *tree, const char *path, ViewTask task, void *data, const Cancel *cancel,
+                    GError **error);
+
 /* Stops trusting the listings at and below a path. */
 bool tree_refresh(Tree *tree, const char *path, const Cancel *cancel, GError **error);
 

@@ -1,0 +1,61 @@
+/* lakemount export: a normalized copy of a table, for cluster engines. */
+#include "write/export.h"
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/lake.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const Options *options;
+    Progress *progress;
+    Export export;
+} Exporting;
+
+static ProgressState poll_export(void *data)
+{
+    Export *export = data;
+    return (ProgressState){.done = export->rows, .total = (uint64_t) export->view->rows, .unit = "rows"};
+}
+
+static bool export_view(void *data, const View *view, const Cancel *cancel, GError **error)
+{
+    Exporting *exporting = data;
+    g_clear_pointer(&exporting->progress, progress_end);
+    exporting->export.view = view;
+    g_autoptr(Progress) progress =
+        progress_begin(exporting->options, "exporting", poll_export, &exporting->export);
+    return export_run(&exporting->export, cancel, error);
+}
+
+bool command_export(const Options *options, GError **error)
+{
+    g_auto(Lake) lake = {0};
+    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+        return false;
+    g_autofree char *path = lake_path(options_operand(options, 1));
+    g_auto(TreeEntry) entry = {0};
+    StoreOptions store_options = lake_store_options(options);
+    store_options.create = true;
+    g_autoptr(Store) destination = NULL;
+    if (!tree_lookup(lake.tree, path, &entry, NULL, error) ||
+        !(destination = store_open(options_operand(options, 2), &store_options, error)))
+        return false;
+
+    const PartFormat *format = strcmp(options->format, part_parquet.name) == 0 ? &part_parquet : &part_csv;
+    Exporting exporting = {options,
+                           lake_show_progress(&lake, options, "checking"),
+                           {.destination = destination,
+                            .format = format,
+                            .part_size = options->part_size,
+                            .memory = options->memory}};
+    bool done = tree_with_view(lake.tree, path, export_view, &exporting, NULL, error);
+    g_clear_pointer(&exporting.progress, progress_end);
+    if (done && !options->quiet) {
+        g_autofree char *url = text_printable(store_info(destination)->url, -1);
+        printf("%s: %" G_GUINT64_FORMAT " rows in %" G_GUINT64_FORMAT " parts\n", url,
+               (uint64_t)exporting.export.rows, (uint64_t)exporting.export.parts);
+    }
+    return done;
+}

@@ -1,0 +1,109 @@
+/* Claiming and publishing an export's destination. */
+#include "write/export_place.h"
+
+#include "model/schema_json.h"
+#include "table/directory_names.h"
+
+#define WRITER "lakemount export"
+#define SUCCESS_FILE "_SUCCESS"
+
+char *export_part_key(const char *directory, size_t run, unsigned part, const PartFormat *format)
+{
+    return g_strdup_printf("%s%spart-%07zu-%05u%s", directory, *directory ? "/" : "", run, part,
+                           format->extension);
+}
+
+static bool is_part(const char *key)
+{
+    return g_regex_match_simple("^([^/]+=[^/]*/)*part-\\d{7}-\\d{5}\\.(csv\\.gz|parquet)$", key, G_REGEX_RAW,
+                                0);
+}
+
+/* What a killed upload to a local directory leaves has a dot in front. */
+static bool is_harmless(const Object *object)
+{
+    const char *slash = strrchr(object->key, '/'), *name = slash ? slash + 1 : object->key;
+    return !*name || *name == '.';
+}
+
+static bool is_our_schema(Store *store, const Object *object, bool *ours, const Cancel *cancel,
+                          GError **error)
+{
+    g_autoptr(GBytes) text = input_load(store, object, LIMIT_RECORD, cancel, error);
+    if (!text)
+        return false;
+    g_autoptr(cJSON) document = cJSON_ParseWithLength(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
+    *ours =
+        g_strcmp0(cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(document, "writer")), WRITER) == 0;
+    return true;
+}
+
+static bool check_apart(const Export *export, GError **error)
+{
+    const Snapshot *snapshot = export->view->snapshot;
+    const StoreInfo *from = store_info(snapshot->store), *to = store_info(export->destination);
+    g_autofree char *table = g_strconcat(from->url, "/", snapshot->directory, NULL);
+    g_autofree char *place = g_strconcat(to->url, "/", NULL);
+    /* Loose files at the top of the source share it with other tables. */
+    bool inside = g_str_has_prefix(table, place) || (*snapshot->directory && g_str_has_prefix(place, table));
+    return !inside || g_strcmp0(from->endpoint, to->endpoint) != 0 ||
+           fail(error, ERROR_USAGE, "%s overlaps the table's own directory (choose another destination)",
+                to->url);
+}
+
+static bool put_schema(const Export *export, cJSON *document, const Cancel *cancel, GError **error)
+{
+    cJSON_AddStringToObject(document, "writer", WRITER);
+    g_autofree char *text = cJSON_Print(document);
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    return part_put(export->destination, SCHEMA_FILE, line, cancel, error);
+}
+
+bool export_place_claim(const Export *export, const Cancel *cancel, GError **error)
+{
+    Store *store = export->destination;
+    g_auto(Listing) listing = {0};
+    if (!check_apart(export, error) ||
+        !store_list(store, "", &(ListOptions){.recursive = true}, &listing, cancel, error))
+        return false;
+    bool ours = false;
+    const Object *foreign = NULL, *any = NULL;
+    for (size_t i = 0; i < listing.objects->len; i++) {
+        const Object *object = &g_array_index(listing.objects, Object, i);
+        if (is_harmless(object))
+            continue;
+        any = object;
+        if (strcmp(object->key, SCHEMA_FILE) == 0 && !is_our_schema(store, object, &ours, cancel, error))
+            return false;
+        if (!foreign && strcmp(object->key, SCHEMA_FILE) != 0 && strcmp(object->key, SUCCESS_FILE) != 0 &&
+            !is_part(object->key))
+            foreign = object;
+    }
+    if (foreign || (any && !ours)) {
+        g_autofree char *url = store_url(store, foreign ? foreign : any);
+        return fail(error, ERROR_EXISTS,
+                    "the destination holds %s, which no export wrote (choose an empty one)", url);
+    }
+    g_autoptr(cJSON) document = cJSON_CreateObject();
+    cJSON_AddTrueToObject(document, "unfinished");
+    return put_schema(export, document, cancel, error) &&
+           (!any || store_delete(store, SUCCESS_FILE, cancel, error));
+}
+
+bool export_place_publish(const Export *export, const Schema *data, const Schema *keys, GHashTable *written,
+                          const Cancel *cancel, GError **error)
+{
+    Store *store = export->destination;
+    g_auto(Listing) listing = {0};
+    if (!store_list(store, "", &(ListOptions){.recursive = true}, &listing, cancel, error))
+        return false;
+    for (size_t i = 0; i < listing.objects->len; i++) {
+        const char *key = g_array_index(listing.objects, Object, i).key;
+        if (!g_hash_table_contains(written, key) && is_part(key) && !store_delete(store, key, cancel, error))
+            return false;
+    }
+    g_autoptr(cJSON) document = schema_json_document(data, keys);
+    cJSON_AddStringToObject(document, "format", export->format->name);
+    cjson_add_integer(document, "rows", export->view->rows);
+    return put_schema(export, document, cancel, error) && part_put(store, SUCCESS_FILE, "", cancel, error);
+}

@@ -1,0 +1,82 @@
+/* From batches through a writer, and perhaps gzip, to an upload. */
+#include "write/part.h"
+
+#include "base/limits.h"
+#include "write/gzip.h"
+
+#define FLUSH_BYTES (256 * KIB)
+
+const PartFormat part_csv = {"csv", ".csv.gz", &csv_writer, true};
+const PartFormat part_parquet = {"parquet", ".parquet", &parquet_writer, false};
+
+struct Part {
+    const WriterClass *class;
+    const Schema *schema;
+    Writer *writer;
+    Upload *upload;
+    Gzip *gzip;
+    Buffer pending;
+    uint64_t header_size, flushed;
+};
+
+Part *part_open(Store *store, const char *key, const PartFormat *format, const Schema *schema, bool exclusive,
+                const Cancel *cancel, GError **error)
+{
+    Upload *upload = store_upload(store, key, exclusive, cancel, error);
+    if (!upload)
+        return NULL;
+    Part *part = g_new(Part, 1);
+    *part = (Part){format->writer, schema, format->writer->open(schema), upload,
+                   .gzip = format->gzip ? gzip_new(upload) : NULL};
+    if (part->class->header)
+        part->class->header(schema, &part->pending);
+    part->header_size = part->pending.length;
+    return part;
+}
+
+static bool flush(Part *part, bool last, GError **error)
+{
+    size_t length = part->pending.length;
+    part->pending.length = 0;
+    part->flushed += length;
+    return part->gzip ? gzip_write(part->gzip, part->pending.data, length, last, error)
+                      : upload_write(part->upload, part->pending.data, length, error);
+}
+
+bool part_write(Part *part, const Batch *batch, GError **error)
+{
+    return part->class->write(part->writer, batch, &part->pending, error) &&
+           (part->pending.length < FLUSH_BYTES || flush(part, false, error));
+}
+
+uint64_t part_size(const Part *part)
+{
+    return part->flushed + part->pending.length;
+}
+
+bool part_finish(Part *part, GError **error)
+{
+    g_auto(Buffer) index = {0};
+    if (part->class->finish)
+        part->class->finish(part->writer, &part->pending, &index);
+    g_autoptr(GBytes) bytes = index.length ? g_bytes_new_static(index.data, index.length) : NULL;
+    WrittenSegment rows = {part->header_size, part_size(part) - part->header_size, bytes};
+    if (part->class->footer)
+        part->class->footer(part->schema, &rows, rows.length > 0, &part->pending);
+    return flush(part, true, error) && upload_finish(part->upload, error);
+}
+
+void part_free(Part *part)
+{
+    part->class->close(part->writer);
+    g_clear_pointer(&part->gzip, gzip_free);
+    upload_free(part->upload);
+    buffer_clear(&part->pending);
+    g_free(part);
+}
+
+bool part_put(Store *store, const char *key, const char *text, const Cancel *cancel, GError **error)
+{
+    g_autoptr(Upload) upload = store_upload(store, key, false, cancel, error);
+    return upload && upload_write(upload, text, strlen(text), error) && upload_finish(upload, error);
+}
