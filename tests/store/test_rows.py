@@ -1,0 +1,59 @@
+"""The whole program over stores that misbehave: each case ends in the right rows or a clear error."""
+
+import subprocess
+
+import pytest
+from support.fake_s3 import cut, refuse
+
+TABLE = ("lake/t/data.csv", "--layout", "tables")
+ROWS = "".join(f"{number},text {number}\n" for number in range(60_000))
+
+
+@pytest.fixture
+def filled(fake_lake):
+    return fake_lake.put({"t/a.csv": f"id,name\n{ROWS}", "t/b.csv": "id,name\n-1,last\n"})
+
+
+def test_passing_faults_change_no_row(filled, fake_s3):
+    for kind in ["list", "get"]:
+        fake_s3.fault(refuse(503, "SlowDown"), kind, skip=1)
+        fake_s3.fault(cut(20), kind, skip=1, times=2)
+    assert filled.cat(*TABLE) == f"id,name\n{ROWS}-1,last\n"
+
+
+def test_odd_keys_lose_no_rows(fake_lake):
+    keys = ["a b.csv", "a+b.csv", "a%2Fb.csv", "/x.csv", "d", "d/x.csv", "d//x.csv", "d/./x.csv", "d/../x.csv"]
+    keys += ["n" * 300 + "/x.csv", "n" * 900]
+    fake_lake.put({f"t/{key}": f"id\n{number}\n" for number, key in enumerate(keys)})
+    rows = fake_lake.cat(*TABLE).splitlines()[1:]
+    assert sorted(int(row.split(",")[0]) for row in rows) == list(range(len(keys)))
+
+
+def test_an_object_replaced_while_it_is_read_gives_one_version(filled, fake_s3):
+    fake_s3.fault(lambda *_: filled.put({"t/a.csv": "id,name\n0,new\n"}) and None, "get", "a.csv", skip=1, before=True)
+    assert filled.cat(*TABLE) == "id,name\n0,new\n-1,last\n"
+
+
+def test_an_archived_object_is_named(filled, fake_s3):
+    fake_s3.fault(refuse(403, "InvalidObjectState"), "get", "b.csv", times=None)
+    message = filled.refusal(*TABLE)
+    assert f"{filled.source}/t/b.csv" in message and "archived" in message
+
+
+def test_a_dangling_link_fails_its_table_alone(lake):
+    lake.put({"t/a.csv": "id\n1\n", "u/a.csv": "id\n2\n"})
+    (lake.root / "t/b.csv").symlink_to("gone.csv")
+    assert "t/b.csv: can't follow a symbolic link" in lake.refusal(*TABLE)
+    assert lake.cat("lake/u/data.csv") == "id\n2\n"
+
+
+def test_the_mount_and_the_cache_may_lie_inside_the_source(lake):
+    lake.put({"t/a.csv": "id\n1\n"})
+    mountpoint = lake.root / "t/mnt"
+    mountpoint.mkdir()
+    (lake.root / "t/link").symlink_to("mnt/lake")
+    lake.mounts.append(mountpoint)
+    lake.output("--cache-dir", lake.root / "t/cache", "--state-dir", lake.root / "state", lake.source, mountpoint)
+    read = subprocess.run(["cat", mountpoint / TABLE[0]], capture_output=True, timeout=60)
+    assert read.stdout == b"id\n1\n"
+    assert [entry.name for entry in (mountpoint / "lake").iterdir()] == ["t"]
