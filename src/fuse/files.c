@@ -8,6 +8,7 @@
 
 /* The most cache files that one reply is spliced from. */
 #define EXTENTS_MAX 8
+#define CLOSE_MILLISECONDS 100
 
 typedef struct {
     NodeInfo node;
@@ -26,6 +27,13 @@ static Content *generate(fuse_req_t request, const NodeInfo *node, int64_t *mtim
     Wait wait;
     wait_begin(&wait, request);
     Content *content = tree_open(mount->tree, node->path, mtime, &wait.cancel, &error);
+    /* The cache may be pinned by a file that was only asked for its size, or whose close is still on its way.
+     */
+    if (error_is(error, ERROR_NO_SPACE) && cancel_sleep(&wait.cancel, CLOSE_MILLISECONDS, NULL)) {
+        g_clear_error(&error);
+        nodes_make_room(mount->nodes);
+        content = tree_open(mount->tree, node->path, mtime, &wait.cancel, &error);
+    }
     wait_end(&wait);
     if (!content)
         request_fail(request, error);

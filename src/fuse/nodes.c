@@ -320,6 +320,20 @@ bool nodes_expire(Nodes *nodes)
     return g_hash_table_size(nodes->locked.tickets);
 }
 
+static gboolean void_unless_retrying(G_GNUC_UNUSED void *thread, void *ticket, void *nodes)
+{
+    bool idle = !((Ticket *)ticket)->retrying;
+    if (idle)
+        ticket_void(nodes, ticket);
+    return idle;
+}
+
+void nodes_make_room(Nodes *nodes)
+{
+    LOCKED(&nodes->lock);
+    g_hash_table_foreach_remove(nodes->locked.tickets, void_unless_retrying, nodes);
+}
+
 size_t nodes_count(Nodes *nodes)
 {
     LOCKED(&nodes->lock);

@@ -66,4 +66,7 @@ void nodes_distrust(Nodes *nodes);
 /* Lets go of the content behind old tickets. True if some tickets are left. */
 bool nodes_expire(Nodes *nodes);
 
+/* Lets go of all content that is held only in case an open follows a stat. */
+void nodes_make_room(Nodes *nodes);
+
 size_t nodes_count(Nodes *nodes);

@@ -90,6 +90,13 @@ static bool is_known(const Columns *columns, const char *name)
     return index >= 0 && column_set_is_named(column_set_at(&columns->data, (size_t)index));
 }
 
+static bool is_in_settings(const Reading *reading, const char *name)
+{
+    char **select = reading->settings->select;
+    return g_hash_table_contains(reading->fixed_types, name) ||
+           (select && g_strv_contains((const char *const *)select, name));
+}
+
 static bool first_row_is_data(Census *census, const ObjectProfile *profile)
 {
     const Schema *row = &profile->first_row;
@@ -104,7 +111,7 @@ static bool first_row_is_data(Census *census, const ObjectProfile *profile)
             return false;
         g_autofree char *name = name_clean(text);
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(census->names, name)) > 1 ||
-            (!census->everything && is_known(census->columns, name)))
+            is_in_settings(census->reading, name) || (!census->everything && is_known(census->columns, name)))
             return false;
     }
     return true;

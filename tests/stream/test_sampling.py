@@ -19,6 +19,7 @@ def test_a_stream_widens_the_schema_and_makes_it_exact(lake):
     assert types_of(lake, *SAMPLED)["v"] == "int64"
     assert lake.cat("lake/t/p=2/data.jsonl", *SAMPLED).startswith('{"id":0,"v":"0","p":2}')
     assert lake.cat("lake/t/p=1/data.jsonl", *SAMPLED).startswith('{"id":0,"v":"0","p":1}')
+    assert lake.cat("lake/t/data.csv", *SAMPLED).endswith("7,x,2\n")
     assert (schema(lake)["exact"], schema(lake)["rows"]) == (True, 60_001)
 
 
