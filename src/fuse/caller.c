@@ -26,8 +26,7 @@ static char *read_file(pid_t thread, const char *name, size_t *length)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)thread, name);
     char *text = NULL;
-    g_file_get_contents(path, &text, length, NULL);
-    return text;
+    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
 }
 
 bool caller_proc_is_ours(void)
