@@ -15,10 +15,12 @@ StoreOptions lake_store_options(const Options *options)
     };
 }
 
-static Store *open_store(const Options *options, const char *source, GError **error)
+static Store *open_store(const Options *options, const char *source, const char *mountpoint, GError **error)
 {
     g_autoptr(Progress) progress = progress_begin(options, "connecting", NULL, NULL);
     StoreOptions store_options = lake_store_options(options);
+    const char *own_folders[] = {options->cache_directory, options->state_directory, mountpoint, NULL};
+    store_options.own_folders = own_folders;
     return store_open(source, &store_options, error);
 }
 
@@ -27,7 +29,7 @@ bool lake_open(Lake *lake, const Options *options, const char *source, const cha
     lake->settings = settings_load(options->config, (char *const *)options->assignments->pdata, error);
     if (!lake->settings)
         return false;
-    lake->store = open_store(options, source, error);
+    lake->store = open_store(options, source, mountpoint, error);
     if (!lake->store)
         return false;
 
