@@ -1,5 +1,6 @@
 """The whole program over stores that misbehave: each case ends in the right rows or a clear error."""
 
+import contextlib
 import subprocess
 
 import pytest
@@ -47,13 +48,26 @@ def test_a_dangling_link_fails_its_table_alone(lake):
     assert lake.cat("lake/u/data.csv") == "id\n2\n"
 
 
-def test_the_mount_and_the_cache_may_lie_inside_the_source(lake):
+def test_the_cache_and_a_link_to_the_mount_may_lie_inside_the_source(lake, tmp_path):
     lake.put({"t/a.csv": "id\n1\n"})
-    mountpoint = lake.root / "t/mnt"
+    mountpoint = tmp_path / "mnt"
     mountpoint.mkdir()
-    (lake.root / "t/link").symlink_to("mnt/lake")
+    (lake.root / "t/link").symlink_to(mountpoint / "lake")
     lake.mounts.append(mountpoint)
     lake.output("--cache-dir", lake.root / "t/cache", "--state-dir", lake.root / "state", lake.source, mountpoint)
     read = subprocess.run(["cat", mountpoint / TABLE[0]], capture_output=True, timeout=60)
     assert read.stdout == b"id\n1\n"
     assert [entry.name for entry in (mountpoint / "lake").iterdir()] == ["t"]
+
+
+def test_a_mount_takes_up_new_keys_from_a_file_named_by_a_relative_path(filled, fake_s3, tmp_path):
+    def switch_to(name):
+        fake_s3.accounts = {name: ("secret", None)}
+        (tmp_path / "keys").write_text(f"[default]\naws_access_key_id = {name}\naws_secret_access_key = secret\n")
+
+    filled.environment |= {"AWS_ACCESS_KEY_ID": "", "AWS_SHARED_CREDENTIALS_FILE": "keys"}
+    switch_to("first")
+    with contextlib.chdir(tmp_path):
+        mountpoint = filled.mount()
+    switch_to("second")
+    assert (mountpoint / TABLE[0]).read_text() == f"id,name\n{ROWS}-1,last\n"

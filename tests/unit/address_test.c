@@ -87,7 +87,8 @@ int main(int count, char **arguments)
     for (char **name = names; *name; name++)
         if (g_regex_match_simple("^(AWS|OSS|OBS)_", *name, 0, 0))
             g_unsetenv(*name);
-    g_test_init(&count, &arguments, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_setenv("HOME", "/nonexistent", TRUE);
+    g_test_init(&count, &arguments, NULL);
     g_test_add_func("/address/clouds", test_addresses);
     g_test_add_func("/address/provider", test_the_host_names_the_provider);
     g_test_add_func("/address/container", test_container_urls);

@@ -73,7 +73,7 @@ static bool from_role_source(const KeySearch *search, Profile *profile, unsigned
         return true;
     if (depth == MAX_ROLE_CHAIN)
         return fail(error, ERROR_USAGE, "the source_profile settings form a loop at \"%s\"", name);
-    g_autoptr(Profile) next = profile_load(name, error);
+    g_autoptr(Profile) next = profile_load(search->address->directory, name, error);
     /* A source's own keys come before its role, so a profile may be its own source. */
     return next && from_names(next, &aws_settings, keys, error) &&
            (keys->access_key || from_profile(search, next, depth + 1, keys, error));
@@ -168,7 +168,7 @@ bool keys_find(const KeySearch *search, Keys *keys, GError **error)
     } places[] = {{ask_own_cloud, false}, {ask_variables, false}, {ask_web_identity, true},
                   {ask_profile, false},   {ask_container, true},  {keys_from_instance, true}};
     const Scheme *scheme = search->address->scheme;
-    g_autoptr(Profile) profile = profile_load(search->address->profile, error);
+    g_autoptr(Profile) profile = profile_load(search->address->directory, search->address->profile, error);
     if (!profile)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {

@@ -65,7 +65,7 @@ static bool await_child(GPid child, int output, const Cancel *cancel, Buffer *te
     return false;
 }
 
-static bool run_process(const char *command, const Cancel *cancel, Buffer *text, GError **error)
+static bool run_process(const KeySearch *search, const char *command, Buffer *text, GError **error)
 {
     g_auto(GStrv) arguments = NULL;
     g_autoptr(GError) cause = NULL;
@@ -75,12 +75,13 @@ static bool run_process(const char *command, const Cancel *cancel, Buffer *text,
     /* Its arguments and its complaints may hold secrets, so neither is passed on. */
     if (!g_shell_parse_argv(command, NULL, &arguments, NULL))
         return fail(error, ERROR_USAGE, "its quotes don't match");
-    if (!g_spawn_async_with_pipes(NULL, arguments, NULL,
+    const char *directory = access(search->address->directory, X_OK) == 0 ? search->address->directory : NULL;
+    if (!g_spawn_async_with_pipes(directory, arguments, NULL,
                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                                       G_SPAWN_STDERR_TO_DEV_NULL,
                                   NULL, NULL, &child, NULL, &output, NULL, &cause))
         return fail(error, ERROR_DENIED, "%s", cause->message);
-    bool ended = await_child(child, output, cancel, text, &status, error);
+    bool ended = await_child(child, output, search->cancel, text, &status, error);
     close(output);
     if (!ended && waitpid(child, NULL, WNOHANG) == 0 && kill(child, SIGKILL) == 0)
         waitpid(child, NULL, 0);
@@ -92,7 +93,7 @@ static bool run_process(const char *command, const Cancel *cancel, Buffer *text,
 bool keys_from_process(const KeySearch *search, const char *command, Keys *keys, GError **error)
 {
     g_auto(Buffer) text = {0};
-    if (!run_process(command, search->cancel, &text, error) || !parse_json(&text, keys, error))
+    if (!run_process(search, command, &text, error) || !parse_json(&text, keys, error))
         return fail_in(error, "credential_process");
     char hash[SIGV4_HASH_SIZE];
     sigv4_hash(command, strlen(command), hash);
@@ -131,9 +132,9 @@ static bool fetch_json(const KeySearch *search, const HttpRequest *request, Keys
                                 : fail(error, ERROR_DENIED, "HTTP %d", reply->status);
 }
 
-static char *read_token(const char *given, GError **error)
+static char *read_token(const KeySearch *search, const char *given, GError **error)
 {
-    g_autofree char *path = profile_expand_path(given);
+    g_autofree char *path = profile_expand_path(search->address->directory, given);
     g_autoptr(GError) cause = NULL;
     char *token = NULL;
     if (g_file_get_contents(path, &token, NULL, &cause))
@@ -161,7 +162,7 @@ bool keys_from_container(const KeySearch *search, Keys *keys, GError **error)
     if (!keys_container_url_is_safe(url))
         return fail(error, ERROR_USAGE,
                     "the container's credentials URI must use https, loopback or the container agent");
-    g_autofree char *token = token_file ? read_token(token_file, error)
+    g_autofree char *token = token_file ? read_token(search, token_file, error)
                                         : g_strdup(profile_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"));
     HttpRequest request = {.method = "GET", .url = url, .stall_seconds = LOCAL_STALL_SECONDS, .direct = true};
     http_headers_add(&request.headers, "authorization", token);
@@ -258,7 +259,7 @@ static bool read_sts_reply(const HttpReply *reply, const Keys *secrets, Keys *ke
 static bool assume(const KeySearch *search, const char *url, const Role *role, Keys *keys, GError **error)
 {
     g_auto(Keys) web = {0};
-    if (!role->source && !(web.token = read_token(role->token_file, error)))
+    if (!role->source && !(web.token = read_token(search, role->token_file, error)))
         return false;
     g_autoptr(GString) form = g_string_new("");
     sigv4_add_parameter(form, "Action", role->source ? "AssumeRole" : "AssumeRoleWithWebIdentity");

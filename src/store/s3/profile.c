@@ -28,9 +28,11 @@ bool profile_is_true(const char *value)
     return value && g_ascii_strcasecmp(value, "true") == 0;
 }
 
-char *profile_expand_path(const char *path)
+char *profile_expand_path(const char *directory, const char *path)
 {
-    return g_str_has_prefix(path, "~/") ? g_strconcat(g_get_home_dir(), path + 1, NULL) : g_strdup(path);
+    if (g_str_has_prefix(path, "~/"))
+        return g_strconcat(g_get_home_dir(), path + 1, NULL);
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
 }
 
 /* Whether the heading `[KIND NAME]` or `[NAME]` is the one wanted. It is changed. */
@@ -72,9 +74,8 @@ static void read_section(char *text, const char *kind, const char *name, Profile
     }
 }
 
-static bool read_file(const char *given, const char *kind, const char *name, Profile *profile, GError **error)
+static bool read_file(const char *path, const char *kind, const char *name, Profile *profile, GError **error)
 {
-    g_autofree char *path = profile_expand_path(given);
     g_autofree char *text = NULL;
     g_autoptr(GError) cause = NULL;
     if (!g_file_get_contents(path, &text, NULL, &cause))
@@ -88,10 +89,12 @@ static Profile *profile_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-Profile *profile_load(const char *name, GError **error)
+Profile *profile_load(const char *directory, const char *name, GError **error)
 {
-    const char *config = first_of(profile_variable("AWS_CONFIG_FILE"), "~/.aws/config");
-    const char *credentials = first_of(profile_variable("AWS_SHARED_CREDENTIALS_FILE"), "~/.aws/credentials");
+    g_autofree char *config =
+        profile_expand_path(directory, first_of(profile_variable("AWS_CONFIG_FILE"), "~/.aws/config"));
+    g_autofree char *credentials = profile_expand_path(
+        directory, first_of(profile_variable("AWS_SHARED_CREDENTIALS_FILE"), "~/.aws/credentials"));
     g_autoptr(Profile) profile = profile_new();
     if (!read_file(config, "profile", name, profile, error) ||
         !read_file(credentials, "profile", name, profile, error))
@@ -104,6 +107,6 @@ Profile *profile_load(const char *name, GError **error)
 Profile *profile_load_tool(const char *tool_file, const char *name, GError **error)
 {
     g_autoptr(Profile) profile = profile_new();
-    return !tool_file || read_file(tool_file, "profile", name, profile, error) ? g_steal_pointer(&profile)
-                                                                               : NULL;
+    g_autofree char *path = tool_file ? profile_expand_path("/", tool_file) : NULL;
+    return !path || read_file(path, "profile", name, profile, error) ? g_steal_pointer(&profile) : NULL;
 }

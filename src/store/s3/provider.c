@@ -238,9 +238,10 @@ bool address_find(Address *address, const char *source, const StoreOptions *opti
         return false;
     const char *name = first_of(options->profile, profile_variable("AWS_PROFILE"),
                                 profile_variable("AWS_DEFAULT_PROFILE"), "default");
+    address->directory = g_get_current_dir();
     address->profile = g_strdup(name);
     address->profile_is_explicit = options->profile;
-    g_autoptr(Profile) profile = profile_load(name, error);
+    g_autoptr(Profile) profile = profile_load(address->directory, name, error);
     g_autoptr(Profile) tool =
         profile ? profile_load_tool(address->scheme->tool_file, first_of(options->profile, "default"), error)
                 : NULL;
@@ -251,7 +252,7 @@ bool address_find(Address *address, const char *source, const StoreOptions *opti
                     "the profile \"%s\" is in neither the config nor the credentials file", name);
     const char *ca_file = first_of(options->ca_file, profile_variable("AWS_CA_BUNDLE"),
                                    profile_get(profile, "ca_bundle"), profile_variable("SSL_CERT_FILE"));
-    address->ca_file = ca_file ? profile_expand_path(ca_file) : NULL;
+    address->ca_file = ca_file ? profile_expand_path(address->directory, ca_file) : NULL;
     return find_server(address, options, profile, tool, error);
 }
 
@@ -272,6 +273,7 @@ void address_clear(Address *address)
 {
     g_free(address->bucket);
     g_free(address->prefix);
+    g_free(address->directory);
     g_free(address->profile);
     g_free(address->endpoint);
     g_free(address->region);

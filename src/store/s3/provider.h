@@ -41,6 +41,7 @@ typedef struct {
     const Scheme *scheme;
     const Quirks *quirks;
     char *bucket, *prefix;
+    char *directory; /* where relative paths start: a daemon leaves it before it renews its keys */
     char *profile;
     bool profile_is_explicit;
     char *endpoint; /* as in StoreInfo */
