@@ -119,6 +119,11 @@ def test_slices_hold_each_record_once(tmp_path, size):
     assert StoredFile(tmp_path, text.rstrip().encode()).rows(size) == [[f"é{n}"] for n in range(12)]
 
 
+def test_objects_without_records_do_no_harm(lake):
+    lake.put({"t/p1.json": "\r\n", "t/p2.json": "[]", "t/p3.json": '{"id":1}', "t/p4.json": gzip.compress(b"")})
+    assert lake.cat(CSV) == lake.cat(CSV, "--set", "format=json") == "id\n1\n"
+
+
 def test_bad_lines_are_set_aside_and_leave_no_column(lake):
     bad = ['"x":1}', '{"id":9,"typo":}', '{"id":9,"cut":', "7"]
     lake.put({"t/a.json": f'{bad[0]}\n{{"id":1}}\n{{"id":2}}\n' + "\r\n".join(bad[1:]) + '\n{"id":3}'})

@@ -156,6 +156,14 @@ def two_commits():
     return table.commit(table.data(id=[2]))
 
 
+def test_a_commit_does_not_make_older_files_be_read_again(lake):
+    table = IcebergTable()
+    stream = put_table(lake, table.commit(table.data(id=[1]))).mount("--ttl", "0") / CSV
+    assert stream.read_text() == "id,k\n1,\n"
+    put_table(lake, table.commit(table.data(id=[2])) | {"data/000": None})
+    assert stream.read_text() == "id,k\n1,\n2,\n"
+
+
 def test_a_stale_hint_hides_no_commit(lake):
     objects = two_commits()
     objects["metadata/v10.gz.metadata.json"] = gzip.compress(objects.pop("metadata/v2.metadata.json"))

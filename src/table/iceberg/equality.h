@@ -7,7 +7,7 @@ typedef struct Equalities Equalities;
 
 /* `keys` are size_t indexes into the columns of the batches to come. Takes a reference. */
 Equalities *equalities_new(GArray *keys);
-void equalities_free(void *equalities);
+void equalities_free(void *data);
 
 bool equalities_has_keys(const Equalities *equalities, const GArray *keys);
 
