@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 from support.parquet_files import INT32, build, ints, leaf, write_table
-from support.random_tables import assert_rows, expected_type, pa, random_table
+from support.random_tables import assert_rows, expected_rows, expected_type, pa, parse_rows, random_table, scalars
 from support.tools import BINARY, program
 
 MIB = 2**20
@@ -106,3 +106,18 @@ def test_an_unknown_logical_type_is_reported(lake):
     lake.put({"t/a.parquet": build(leaf("a", INT32, ints(7), fields={10: {2555: {}}}))})
     assert lake.cat("lake/t/data.csv") == "a\n7\n"
     assert "unknown logical type 2555" in lake.cat("lake/t/report.txt")
+
+
+def test_from_minio_through_a_mount_into_postgresql(s3_lake, postgresql):
+    table = random_table(4, types=scalars(without=["[ns"]))  # PostgreSQL has microseconds
+    s3_lake.put({"t/a.parquet": write_table(table, row_group_size=64)})
+    database = postgresql.new_database()
+    postgresql.sql((s3_lake.mount() / "lake/t/load/postgresql.sql").read_text(), database)
+    selected = []
+    for field in table.schema:
+        as_text = pa.types.is_temporal(field.type)
+        zone = " || ':00'" if getattr(field.type, "tz", None) else ""
+        selected.append(f"{field.name}::text{zone} AS {field.name}" if as_text else field.name)
+    query = f"SET timezone = UTC; SELECT to_json(r) FROM (SELECT {', '.join(selected)} FROM lake.t) r"
+    got, wanted = parse_rows(postgresql.sql(query, database)), expected_rows(table)
+    assert len(got) == len(wanted) and all(row in got for row in wanted)
