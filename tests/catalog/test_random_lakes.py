@@ -5,6 +5,7 @@ import io
 import os
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -153,3 +154,23 @@ def test_the_mount_follows_the_model(lake, seed):
                 lake.unmount()
                 mount = lake.mount("--ttl", "0")
             compare(rng, mount, model)
+
+
+def test_tables_come_and_go_under_concurrent_readers(fake_lake, fake_s3):
+    fake_s3.check_signatures = False
+    steady = {f"s{n}x/steady/k={k}/f.csv": f"id\n{k}\n" for n in range(2) for k in range(2)}
+    mount = fake_lake.put(steady).mount("--ttl", "0", "--set", "on-delete=drop")
+
+    def work(worker):
+        schema = f"s{worker % 2}x"
+        for turn in range(3):
+            key = f"{schema}/own{worker}x/k={turn}/f.csv"
+            fake_lake.put({key: f"id\n{turn}\n"})
+            assert f"own{worker}x" in os.listdir(mount / schema)
+            assert ids(mount / schema / f"own{worker}x") == [str(turn)]
+            fake_lake.put({key: None})
+            assert f"own{worker}x" not in os.listdir(mount / schema)
+            assert ids(mount / schema / "steady") == ["0", "1"]
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
