@@ -29,15 +29,18 @@ include contrib/local.mk
 include tests/local.mk
 
 # Whole folders are distributed, so that no file can be forgotten. The hook takes out what was built in them.
-EXTRA_DIST += .ci .clang-format .clang-tidy README.md contrib docs pyproject.toml src tests
+EXTRA_DIST += .ci .clang-format .clang-tidy README.md bench contrib docs pyproject.toml src tests
 dist-hook:
 	chmod -R u+w $(distdir)
 	find $(distdir) \( -name '*.[oa]' -o -name '*.log' -o -name '*.trs' -o -name '*~' -o -name .deps \
 	    -o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -rf {} +
 	cd $(distdir) && rm -f $(bin_PROGRAMS) $(check_PROGRAMS)
 
-.PHONY: check-programs check-long
+.PHONY: bench check-programs check-long
 check-programs: $(check_PROGRAMS)
 
 check-long:
 	$(srcdir)/tests/run --long
+
+bench:
+	$(srcdir)/bench/run

@@ -1,0 +1,104 @@
+"""Mounting, timing and reporting."""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.mounts import daemon_of, process_file, wait_for_exit
+from support.tools import BINARY
+
+MIB = 1 << 20
+
+
+@dataclass
+class Bench:
+    data: Path
+    runs: int
+    chart: Path | None
+
+    @property
+    def lake(self) -> Path:
+        return self.data / "lake"
+
+    def medians(self, contenders: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+        """They take turns, so that a noisy moment costs them all alike."""
+        rounds = [{name: run() for name, run in contenders.items()} for _ in range(self.runs)]
+        return {name: statistics.median(times[name] for times in rounds) for name in contenders}
+
+
+@dataclass
+class Mount:
+    """The default schema is `lake`."""
+
+    root: Path
+    cache: Path
+
+    def table(self, name: str) -> Path:
+        return self.root / "lake" / name
+
+    def status(self, key: str) -> int:
+        return int(json.loads((self.root / ".lakemount/status.json").read_text())[key])
+
+    def peak_memory(self) -> int:
+        fields = process_file(daemon_of(self.root), "status").split()
+        return int(fields[fields.index("VmHWM:") + 1]) * 1024
+
+
+def folder_options(scratch: str) -> list[str]:
+    return ["--schema", "lake", "--cache-dir", f"{scratch}/cache", "--state-dir", f"{scratch}/state"]
+
+
+@contextlib.contextmanager
+def mounted(source: Path | str, *options: str, environment: Mapping[str, str] | None = None) -> Iterator[Mount]:
+    """A new mount, with an empty cache and catalog."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        root = Path(scratch, "mount")
+        root.mkdir()
+        command = [BINARY, *folder_options(scratch), *options, source, root]
+        subprocess.run(command, check=True, env={**os.environ, **(environment or {})})
+        daemon = daemon_of(root)
+        try:
+            yield Mount(root, Path(scratch, "cache"))
+        finally:
+            subprocess.run(["fusermount3", "-uz", root], check=True)
+            wait_for_exit(daemon)
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def count_lines(command: list[str | Path], wanted: int) -> str:
+    """Pipes a command into wc -l, checks the count, and returns the command's standard error."""
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", '"$@" | wc -l', "-", *command], capture_output=True, text=True
+    )
+    if done.returncode or int(done.stdout) != wanted:
+        raise SystemExit(f"{command[0]} gave {done.stdout.strip()} lines, not {wanted}: {done.stderr[-500:]}")
+    return done.stderr
+
+
+def time_cat(paths: list[Path], lines: int) -> float:
+    return seconds_of(lambda: count_lines(["cat", *paths], lines))
+
+
+def cold_read(source: Path | str, table: str, rows: int, environment: Mapping[str, str] | None = None) -> float:
+    with mounted(source, environment=environment) as mount:
+        return time_cat([mount.table(table) / "data.csv"], rows + 1)
+
+
+def report(subject: str, *figures: str) -> None:
+    print(f"{subject}: {', '.join(figures)}", flush=True)
+
+
+def in_seconds(times: Mapping[str, float]) -> list[str]:
+    return [f"{name} {seconds:.2f} s" for name, seconds in sorted(times.items(), key=lambda item: item[1])]

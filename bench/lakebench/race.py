@@ -1,0 +1,67 @@
+"""Local tables: against other tools, read a second time, and browsed while they are generated."""
+
+import functools
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from lakebench.chart import draw
+from lakebench.measure import Bench, cold_read, count_lines, in_seconds, mounted, report, seconds_of
+from lakebench.orders import TABLES
+from lakebench.peers import PEERS
+
+
+def time_peer(name: str, folder: Path) -> float:
+    command: list[str | Path] = [sys.executable, "-m", "lakebench.peers", name, folder]
+    return float(count_lines(command, TABLES[folder.name] + 1).split()[-1])
+
+
+def against_peers(bench: Bench) -> None:
+    bars = []
+    for table, rows in TABLES.items():
+        contenders: dict[str, Callable[[], float]] = {
+            name: functools.partial(time_peer, name, bench.lake / table) for name in PEERS if table in PEERS[name][1]
+        }
+        times = bench.medians(contenders | {"lakemount": functools.partial(cold_read, bench.lake, table, rows)})
+        best = min(contenders, key=times.__getitem__)
+        report(table, *in_seconds(times), f"ratio {times[best] / times['lakemount']:.2f}")
+        bars.append((table, times["lakemount"], best, times[best]))
+    if bench.chart:
+        bench.chart.write_text(draw(bars))
+
+
+def second_read(bench: Bench) -> None:
+    def read(path: Path) -> float:
+        return seconds_of(lambda: subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True))
+
+    with mounted(bench.lake) as mount:
+        stream, copy = mount.table("csv_plain") / "data.csv", mount.cache.with_name("copy.csv")
+        shutil.copyfile(stream, copy)
+        times = bench.medians({"mount": lambda: read(stream), "local": lambda: read(copy)})
+    report(
+        "second read",
+        *(f"{name} {1000 * t:.0f} ms" for name, t in times.items()),
+        f"ratio {times['local'] / times['mount']:.2f}",
+    )
+
+
+def browsing_under_load(bench: Bench) -> None:
+    with mounted(bench.lake) as mount:
+        streams = [mount.table(table) / name for table in TABLES for name in ("data.csv", "data.jsonl")]
+        readers = [subprocess.Popen(["wc", "-c", path], stdout=subprocess.DEVNULL) for path in streams]
+        listing = functools.partial(
+            subprocess.run, ["ls", "-l", mount.table("csv_plain")], capture_output=True, check=True
+        )
+        times = []
+        while any(reader.poll() is None for reader in readers):
+            times.append(1000 * seconds_of(listing))
+        if any(reader.returncode for reader in readers):
+            raise SystemExit("a reader failed")
+    report(
+        f"ls -l while {len(streams)} streams are generated",
+        f"median {statistics.median(times):.0f} ms",
+        f"slowest {max(times):.0f} ms",
+    )
