@@ -139,7 +139,7 @@ static Entry *find(Memo *memo, const Visit *visit, const MemoRequest *request, c
         if (*to_make)
             return begin(memo, request, key, previous);
 
-        g_autoptr(Kept) awaited = &take(memo, entry)->kept;
+        G_GNUC_UNUSED g_autoptr(Kept) awaited = &take(memo, entry)->kept;
         while (!entry->done)
             if (!cancel_wait(visit->cancel, &memo->finished, &memo->lock, error))
                 return NULL;
