@@ -189,7 +189,7 @@ bool generate_source_report(Tree *tree, const Node *node G_GNUC_UNUSED, GString 
         return false;
     append_line(out, "%s", store_info(tree->store)->url);
     append_problems(out, NULL, failure);
-    append_section(out, "Not mapped", notes, SIZE_MAX);
+    append_section(out, "Guesses, and what is not mapped", notes, SIZE_MAX);
     if (notes && !notes->len)
         append_line(out, "Everything is mapped.");
     append_failures(out, tree, "", NULL);
