@@ -89,9 +89,9 @@ const char *directory_object_junk(const Object *object, size_t from)
 static bool is_known_extension(const char *text)
 {
     static const char *const known[] = {
-        "avro", "br",  "brotli", "bz2",    "csv",  "dat", "deflate", "gz",   "gzip", "json", "jsonl",
-        "log",  "lz4", "lzo",    "ndjson", "orc",  "psv", "snappy",  "sz",   "tab",  "tar",  "tbl",
-        "tsv",  "txt", "xz",     "zip",    "zlib", "zst", "parquet", "zstd", NULL};
+        "avro",  "br",  "brotli", "bz2",  "bzip2", "csv",    "dat",  "deflate", "gz",      "gzip", "json",
+        "jsonl", "log", "lz4",    "lzma", "lzo",   "ndjson", "orc",  "psv",     "snappy",  "sz",   "tab",
+        "tar",   "tbl", "tsv",    "txt",  "xz",    "zip",    "zlib", "zst",     "parquet", "zstd", NULL};
     g_autofree char *lower = g_ascii_strdown(text, -1);
     return g_strv_contains(known, lower);
 }
