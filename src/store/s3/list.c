@@ -80,7 +80,7 @@ static size_t count_span(const GArray *objects, size_t directory_length)
     for (guint i = 0; i < objects->len; i++) {
         const char *name = g_array_index(objects, Object, i).key + directory_length;
         span += !i || strncmp(name, g_array_index(objects, Object, i - 1).key + directory_length,
-                              strcspn(name, "/") + 1);
+                              strcspn(name, "/") + 1) != 0;
     }
     return span;
 }
