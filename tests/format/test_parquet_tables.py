@@ -90,6 +90,13 @@ def test_small_row_groups_share_requests(fake_lake, fake_s3):
     assert fake_s3.count("get") < 25 and fake_s3.bytes_sent < 1.5 * len(data)
 
 
+def test_a_wide_table_needs_fewer_requests_than_columns(fake_lake, fake_s3):
+    column = noisy_table(150)["noise"]
+    fake_lake.put({"t/a.parquet": write_table(pa.table({f"c{i}": column for i in range(300)}))})
+    assert fake_lake.cat("lake/t/data.csv").count("\n") == 151
+    assert fake_s3.count("get") < 25
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", None])
 def test_a_large_row_group_is_read_in_little_memory(lake, encoding):

@@ -79,7 +79,9 @@ static void set_up(ParquetReader *reader)
     size_t share = request->memory / 2 / MAX(reader->wanted_leaves, 1);
     reader->source.data_end = reader->footer.data_end;
     reader->source.decoder = block_decoder_new();
-    reader->source.window = CLAMP(share / 2, 4 * KIB, 256 * KIB);
+    /* In a wide table, chunks that fit their window are fetched together rather than by a request each. */
+    size_t least = CLAMP(request->max_block / 2 / MAX(reader->wanted_leaves, 1), 4 * KIB, 64 * KIB);
+    reader->source.window = CLAMP(share / 2, least, 256 * KIB);
     reader->source.max_block = request->max_block;
     reader->source.max_held = MAX(request->memory, 4 * request->max_block);
     for (ParquetColumn *column = reader->columns; column < reader->columns + reader->schema.leaf_count;
