@@ -88,6 +88,8 @@ static void check_text(Audit *audit, const ViewObject *object)
                     (audit->quirks & QUIRK_QUOTES ? 0 : QUIRK_DOUBLED_QUOTES);
         if (strlen(layout->delimiter) > 1)
             audit_block(audit, "the separator is longer than one byte", key);
+        if (layout->quirks & QUIRK_QUOTES && layout->quote != '"')
+            audit_block(audit, "fields are quoted with another character than \"", key);
         if (audit->rules->largest_text && object->entry->object.size > audit->rules->largest_text)
             audit_block(audit, "an object is larger than it reads", key);
         if (object->fields->count == 1 && object->targets[0] >= 0 &&

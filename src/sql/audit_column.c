@@ -35,6 +35,8 @@ void audit_cast(const Audit *audit, size_t column, GString *expression)
     if (type.kind == TYPE_BINARY) {
         wrap(expression, "SUBSTR(%s, 3)");
         wrap(expression, audit->rules->from_hex);
+    } else if (type.kind == TYPE_BOOLEAN) {
+        wrap(expression, "(%s = 'true')"); /* Redshift has no such cast */
     } else if (type.kind != TYPE_STRING) {
         if (type.kind == TYPE_TIMESTAMPTZ && dialect->types->utc_by_custom)
             wrap(expression, "REPLACE(%s, '+00:00', '')");

@@ -2,7 +2,7 @@
 #include "sql/dialects.h"
 
 /* Hive's clients split at every semicolon, and Hive and Spark expand ${...} even in a literal. */
-const StringRules strings_hive = {"\\'", true, "\\%03o", ";$", NULL};
+const StringRules strings_hive = {"\\'", true, "\\%03o", ";{", NULL};
 static const StringRules strings_trino = {"''", false, "\\%04x", "\\", "U&"};
 static const StringRules strings_octal = {"\\'", true, "\\%03o", "", NULL};
 
@@ -203,12 +203,28 @@ static const RawRules raw_maxcompute = {
     .from_hex = "UNHEX(%s)",
 };
 
+/* A cast to TIMESTAMP would read the text in the session's zone. */
+static const TypeRules types_maxcompute_casts = {
+    .names = TYPES("BOOLEAN", "BIGINT", "DECIMAL", "FLOAT", "DOUBLE", "DATE", NULL, "TIMESTAMP_NTZ",
+                   "TIMESTAMP_NTZ", "BINARY", "STRING", "STRING"),
+    .fraction = 9,
+    .max_scale = 18,
+    .utc_by_custom = true,
+};
+
+static const Dialect queries_maxcompute = {
+    .names = {'`', LETTERS_INITIAL, LETTERS_INITIAL, 128, CASE_LOWER, NULL},
+    .strings = &strings_hive,
+    .types = &types_maxcompute_casts,
+};
+
 const Dialect dialect_maxcompute = {
     .title = "MaxCompute",
     .names = {'`', LETTERS_INITIAL, LETTERS_INITIAL, 128, CASE_LOWER, NULL},
     .strings = &strings_hive,
     .types = &types_maxcompute,
     .raw = &raw_maxcompute,
+    .queries = &queries_maxcompute,
 };
 
 static const TypeRules types_bigquery = {

@@ -92,7 +92,8 @@ static void add_columns(Job *job)
         const ViewColumn *seen = &view->columns[i];
         JobColumn *column = &job->columns[i];
         bool typed = field->type.kind != TYPE_STRING;
-        column->range = (ValueRange){job->checked ? seen->fraction : MAX(seen->fraction, field->type.scale),
+        unsigned possible = job->checked || !type_has_clock(field->type.kind) ? 0 : field->type.scale;
+        column->range = (ValueRange){MAX(seen->fraction, possible),
                                      typed && seen->non_finite, typed && seen->odd_years, seen->has_null};
         column->name = dialect_column_name(job->dialect, field->name, job->names);
         column->type = dialect_type(job->dialect, &field->type, &column->range);

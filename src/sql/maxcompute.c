@@ -27,6 +27,17 @@ static bool is_partition_key(const Job *job, size_t column)
     return wanted && level && level <= PARTITION_LEVELS;
 }
 
+/* GET_JSON_OBJECT knows only single quotes, and a cast gives NULL for a spelling that it doesn't know. */
+static void describe_path(Job *job, size_t column, const char *path)
+{
+    g_autoptr(GRegex) doubled = g_regex_new("\\[\"([^\"'\\\\]*)\"]", G_REGEX_RAW, 0, NULL);
+    g_autofree char *single = g_regex_replace(doubled, path, -1, 0, "['\\1']", 0, NULL);
+    TypeKind kind = job->columns[column].type.kind;
+    facts_text(job->columns[column].facts, "json_path", single);
+    facts_flag(job->columns[column].facts, "cast",
+               kind != TYPE_STRING && kind != TYPE_TIMESTAMPTZ && !job->view->columns[column].respelled);
+}
+
 bool describe_maxcompute_table(Job *job, GError **error G_GNUC_UNUSED)
 {
     /* A document's JSONPath columns are left to a view, unless the document itself is not selected. */
@@ -34,7 +45,8 @@ bool describe_maxcompute_table(Job *job, GError **error G_GNUC_UNUSED)
     for (size_t i = 0; i < job->view->schema.count; i++) {
         const char *path = documents ? json_path_of(job, i) : NULL;
         bool key = is_partition_key(job, i);
-        facts_text(job->columns[i].facts, "json_path", path);
+        if (path)
+            describe_path(job, i, path);
         facts_flag(job->facts, "has_paths", path);
         facts_flag(job->facts, "partitioned", key);
         if (path)

@@ -33,5 +33,5 @@ for line in sys.stdin:
         rows = [row[0] for row in frame.select(to_json(struct("*"), options)).collect()]
         answer = {"rows": rows, "types": dict(frame.dtypes)}
     except Exception as error:
-        answer = {"error": str(error)[:2000]}
+        answer = {"error": str(error)[:600]}
     print(json.dumps(answer), flush=True)

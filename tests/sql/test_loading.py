@@ -115,11 +115,8 @@ def test_a_changed_schema_adds_and_widens_and_keeps_the_users_column(lake, targe
     target.load(script("t/p=1"))
     target.sql(f"ALTER TABLE {target.table('t')} ADD mine TEXT")
     target.sql(f"UPDATE {target.table('t')} SET mine = 'kept'")
-    lake.put(
-        {
-            "t/p=2/a.csv": f"{names},new\n2,0.25,007,1e-3,2024-02-01 10:00:00,maybe,100.125,2024-01-31 01:02:03.123456789,x\n"
-        }
-    )
+    row = "2,0.25,007,1e-3,2024-02-01 10:00:00,maybe,100.125,2024-01-31 01:02:03.123456789,x"
+    lake.put({"t/p=2/a.csv": f"{names},new\n{row}\n"})
     target.load(script("t/p=2"))
     wanted = {
         "id": [1, 2],

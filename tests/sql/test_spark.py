@@ -93,7 +93,7 @@ def as_orc(first):
 @pytest.mark.parametrize("make", [as_csv, as_json, as_parquet, as_orc])
 def test_hive_and_positional_layouts(spark, lake, make, folders):
     lake.put({f"t/{folder}/part": make(100 * index) for index, folder in enumerate(folders)})
-    lake.put({"t/_SUCCESS": "", f"t/{folders[0]}/.part.crc": "junk"})
+    lake.put({"t/_SUCCESS": "", f"t/{folders[0]}/.hidden": "junk"})
     _, types = check(spark, lake)
     assert types["id"] == "bigint"
     assert make is not as_parquet or types["nested"] == "struct<a:array<bigint>,b:string>"
