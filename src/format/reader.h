@@ -93,6 +93,10 @@ enum {
     QUIRK_PREAMBLE = 1 << 8,        /* title lines or sep= */
     QUIRK_IRREGULAR_ROWS = 1 << 9,  /* blank, short or rejected rows */
     QUIRK_NOT_JSON_LINES = 1 << 10, /* an array, pretty-printed or joined records, or a record path */
+    /* And what a Parquet object has, known from its footer. */
+    QUIRK_RARE_TYPE = 1 << 11, /* UUID, interval, half float or variant */
+    QUIRK_UNSIGNED = 1 << 12,
+    QUIRK_NANOSECONDS = 1 << 13, /* in an INT64 */
 };
 
 /* How an object is written. Plain data, stored in its profile. */

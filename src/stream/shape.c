@@ -22,7 +22,8 @@ static Type choose_type(Builder *builder, const char *name, const TableColumn *s
     if (!fixed && type.kind == TYPE_JSON && source->declared.kind == TYPE_JSON)
         return type_copy(&source->declared);
     if (type_has_clock(type.kind))
-        type.scale = MAX(MAX(type.scale, column->values.fraction), source ? source->declared.scale : 0);
+        type.scale =
+            MAX(MAX(type.scale, column->values.fraction), source && !fixed ? source->declared.scale : 0);
     return type;
 }
 

@@ -252,6 +252,17 @@ static void parquet_reader_close(Reader *base)
     g_free(reader);
 }
 
+static uint32_t quirks_of(const ParquetElement *element)
+{
+    Logical logical = element->logical;
+    if (logical == LOGICAL_UUID || logical == LOGICAL_INTERVAL || logical == LOGICAL_FLOAT16 ||
+        logical == LOGICAL_VARIANT)
+        return QUIRK_RARE_TYPE;
+    if (logical == LOGICAL_INTEGER && !element->is_signed)
+        return QUIRK_UNSIGNED;
+    return logical == LOGICAL_TIMESTAMP && element->unit == UNIT_NANOS ? QUIRK_NANOSECONDS : 0;
+}
+
 Reader *parquet_reader_open(Input *input, const ReaderRequest *request, GError **error)
 {
     static const ReaderClass class = {parquet_reader_next, parquet_reader_close};
@@ -265,6 +276,8 @@ Reader *parquet_reader_open(Input *input, const ReaderRequest *request, GError *
         !parquet_schema_build(&reader->schema, &reader->footer, base, error))
         return NULL;
     base->rows = reader->footer.rows;
+    for (size_t i = 0; i < reader->footer.element_count; i++)
+        base->layout.quirks |= quirks_of(&reader->footer.elements[i]);
     while (group_at(reader, reader->next_group) &&
            group_at(reader, reader->next_group)->position < request->start)
         reader->next_group++;
