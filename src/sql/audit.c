@@ -18,6 +18,9 @@ static const struct {
     {QUIRK_PREAMBLE, "there are lines before the header"},
     {QUIRK_IRREGULAR_ROWS, "there are blank, short or bad rows"},
     {QUIRK_NOT_JSON_LINES, "the records are not one to a line"},
+    {QUIRK_RARE_TYPE, "a column is stored as a UUID, interval, half float or variant"},
+    {QUIRK_UNSIGNED, "integers are stored as unsigned"},
+    {QUIRK_NANOSECONDS, "timestamps are stored in nanoseconds"},
 };
 
 static const struct {
@@ -41,15 +44,13 @@ void audit_block(Audit *audit, const char *cause, const char *example)
     facts_text(obstacle, "example", example);
 }
 
-void audit_block_column(Audit *audit, const char *cause, size_t column)
+void audit_retype(Audit *audit, size_t column, TypeKind kind)
 {
     const char *name = audit->job->view->schema.fields[column].name;
-    g_autofree char *setting = g_strdup_printf("column.%s=string", name);
+    g_autofree char *setting = g_strdup_printf("column.%s=%s", name, type_kind_name(kind));
     g_autoptr(GString) option = g_string_new(" --set ");
     quote_shell(NULL, setting, option);
-    if (!strstr(audit->remedies->str, option->str))
-        g_string_append(audit->remedies, option->str);
-    audit_block(audit, cause, name);
+    g_string_append(audit->remedies, option->str);
 }
 
 static void check_settings(Audit *audit)
@@ -76,6 +77,13 @@ static void check_compression(Audit *audit, const ViewObject *object)
         audit_block(audit, "an object's extension doesn't tell its compression", key);
 }
 
+static void check_quirks(Audit *audit, const ViewObject *object, uint32_t tolerated)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(quirk_causes); i++)
+        if (object->layout.quirks & ~tolerated & quirk_causes[i].quirk)
+            audit_block(audit, quirk_causes[i].cause, object->entry->object.key);
+}
+
 static void check_text(Audit *audit, const ViewObject *object)
 {
     const ObjectLayout *layout = &object->layout;
@@ -86,6 +94,9 @@ static void check_text(Audit *audit, const ViewObject *object)
         tolerated = audit->csv->tolerates |
                     (layout->header && !(layout->quirks & QUIRK_QUOTES) ? QUIRK_BOM : 0) |
                     (audit->quirks & QUIRK_QUOTES ? 0 : QUIRK_DOUBLED_QUOTES);
+        /* Readers that know both line ends make LF of a CR LF inside quotes too. */
+        if (audit->quirks & QUIRK_QUOTED_LINE_BREAK)
+            tolerated &= ~(uint32_t)QUIRK_CRLF;
         if (strlen(layout->delimiter) > 1)
             audit_block(audit, "the separator is longer than one byte", key);
         if (layout->quirks & QUIRK_QUOTES && layout->quote != '"')
@@ -96,9 +107,7 @@ static void check_text(Audit *audit, const ViewObject *object)
             audit->job->view->columns[object->targets[0]].has_null)
             audit_block(audit, "in a table of one column, an empty line is a row", key);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(quirk_causes); i++)
-        if (layout->quirks & ~tolerated & quirk_causes[i].quirk)
-            audit_block(audit, quirk_causes[i].cause, key);
+    check_quirks(audit, object, tolerated);
     check_compression(audit, object);
 }
 
@@ -113,6 +122,7 @@ static bool same_type(const Type *one, const Type *other)
 static void check_declared(Audit *audit, const ViewObject *object)
 {
     const Schema *schema = &audit->job->view->schema;
+    check_quirks(audit, object, audit->rules->parquet_tolerates);
     for (size_t i = 0; i < object->fields->count; i++) {
         int target = object->targets[i];
         if (target >= 0 && !same_type(&object->fields->fields[i].type, &schema->fields[target].type))
@@ -217,7 +227,7 @@ void audit_finish(Audit *audit)
         g_autoptr(GString) command = g_string_new("lakemount export");
         g_string_append(command, audit->rules->formats[FORMAT_PARQUET] ? " --format parquet" : "");
         g_string_append(command, audit->remedies->str);
-        job_append_arguments(audit->job, command);
+        job_append_arguments(audit->job, NULL, command);
         g_string_append(command, " DESTINATION");
         facts_flag(facts, "blocked", true);
         facts_code(facts, "export", command->str);

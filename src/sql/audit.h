@@ -26,8 +26,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Audit, audit_finish)
 /* Notes a reason to refuse, once. `cause` is static; `example`, an object or column, may be NULL. */
 void audit_block(Audit *audit, const char *cause, const char *example);
 
-/* Likewise, for a column that an export would have to turn to text. */
-void audit_block_column(Audit *audit, const char *cause, size_t column);
+/* Has the export, if one is needed, give a column this type. */
+void audit_retype(Audit *audit, size_t column, TypeKind kind);
 
 /* Sets delimiter, quote, header, quoted, multiline and gzip or bzip2. */
 void audit_describe_layout(const Audit *audit, const ObjectLayout *layout, Facts *facts);

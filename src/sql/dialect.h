@@ -79,7 +79,8 @@ typedef struct {
     unsigned partition_levels;             /* 0 for any */
     uint64_t largest_text;                 /* bytes in a CSV object; 0 for any */
     CsvRules plain, quoted;
-    uint32_t json_direct; /* KINDs that it takes from JSON values; with JSON, any value as text */
+    uint32_t parquet_tolerates; /* QUIRKs */
+    uint32_t json_direct;       /* KINDs that it takes from JSON values; with JSON, any value as text */
     bool exact_spelling;  /* it matches fields by case too, so the table must spell them as objects do */
     const char *digits;   /* printf of an operand and a pattern: removes all that matches */
     const char *from_hex; /* printf of an operand */

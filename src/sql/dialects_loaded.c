@@ -115,6 +115,7 @@ static const RawRules raw_doris = {
     .formats =
         {[FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", [FORMAT_PARQUET] = "parquet", [FORMAT_ORC] = "orc"},
     .compressions = gzip_and_bzip2,
+    .parquet_tolerates = QUIRK_NANOSECONDS,
     .plain = {true, QUIRK_BACKSLASH, TEXT_KINDS, false},
     .quoted = {true, QUIRK_QUOTES, TEXT_KINDS, false},
     .json_direct = TEXT_KINDS | KIND(JSON),
@@ -127,6 +128,7 @@ static const RawRules raw_starrocks = {
     .home = PROVIDER_S3,
     .formats = {[FORMAT_CSV] = "csv", [FORMAT_PARQUET] = "parquet", [FORMAT_ORC] = "orc"},
     .compressions = gzip_and_bzip2,
+    .parquet_tolerates = QUIRK_NANOSECONDS,
     .plain = {true, QUIRK_BACKSLASH, TEXT_KINDS, false},
     .quoted = {true, QUIRK_QUOTES | QUIRK_DOUBLED_QUOTES, TEXT_KINDS, false},
     .digits = REPLACE_BY_NOTHING,

@@ -67,7 +67,7 @@ static void add_key(Plan *plan, size_t column)
         g_autofree char *value = view_partition_value(plan->view, column, first->partition);
         has_null |= !value;
         if (value && (!*value || strcmp(value, plan->null_text) == 0))
-            audit_block_column(plan->audit, "it can't register a partition's value", column);
+            audit_block(plan->audit, "it can't register a partition's value", first->partition->path);
     }
     const JobColumn *own = &job->columns[column];
     bool direct = !has_null && plan->audit->rules->partition_kinds & 1U << own->type.kind;

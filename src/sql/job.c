@@ -32,14 +32,15 @@ int job_partition_column(const Job *job, const char *key)
     return stands_in ? (int)(field - view->schema.fields) : -1;
 }
 
-void job_append_arguments(const Job *job, GString *command)
+void job_append_arguments(const Job *job, const char *file, GString *command)
 {
     for (char *const *argument = job->request->arguments; argument && *argument; argument++) {
         g_string_append_c(command, ' ');
         quote_shell(NULL, *argument, command);
     }
     /* Not to be taken for an option. */
-    g_autofree char *path = g_strconcat(*job->request->path == '-' ? "/" : "", job->request->path, NULL);
+    g_autofree char *path =
+        g_build_filename(*job->request->path == '-' ? "/" : "", job->request->path, file, NULL);
     g_string_append_c(command, ' ');
     quote_shell(NULL, path, command);
 }
@@ -93,8 +94,8 @@ static void add_columns(Job *job)
         JobColumn *column = &job->columns[i];
         bool typed = field->type.kind != TYPE_STRING;
         unsigned possible = job->checked || !type_has_clock(field->type.kind) ? 0 : field->type.scale;
-        column->range = (ValueRange){MAX(seen->fraction, possible),
-                                     typed && seen->non_finite, typed && seen->odd_years, seen->has_null};
+        column->range = (ValueRange){MAX(seen->fraction, possible), typed && seen->non_finite,
+                                     typed && seen->odd_years, seen->has_null};
         column->name = dialect_column_name(job->dialect, field->name, job->names);
         column->type = dialect_type(job->dialect, &field->type, &column->range);
         column->facts = facts_add(job->facts, "columns");
@@ -164,8 +165,7 @@ static void add_stream(Job *job, const char *stream, const char *digest)
     g_autoptr(GString) fetch = g_string_new(NULL);
     quote_shell(NULL, program ? program : "lakemount", fetch);
     g_string_append(fetch, " cat");
-    job_append_arguments(job, fetch);
-    g_string_append_printf(fetch, "/%s", stream);
+    job_append_arguments(job, stream, fetch);
     facts_code(job->facts, "fetch", fetch->str);
     g_autofree char *copy = g_strdup_printf("lakemount-%s-%s", digest, stream);
     facts_code(job->facts, "copy", copy);

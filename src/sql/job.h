@@ -48,8 +48,9 @@ const char *job_setting(const Job *job, const char *key, const char *fallback);
 /* The column that holds the values of a partition key, or -1. */
 int job_partition_column(const Job *job, const char *key);
 
-/* Appends the options and SOURCE that let another command see this tree, each after a space. */
-void job_append_arguments(const Job *job, GString *command);
+/* Appends the options, SOURCE and PATH by which another command finds the scope or, unless it is NULL, that
+ * file of it. Each follows a space. */
+void job_append_arguments(const Job *job, const char *file, GString *command);
 
 /* Text of a timestamptz for a type that takes no zone: cuts off +00:00, if it is there. */
 void job_drop_zone(char *text);

@@ -176,6 +176,7 @@ MISREAD = {
     "doesn't tell its compression": {"a.csv": gzip.compress(PLAIN.encode())},
     "no part of the table": {"a.csv": PLAIN, "README.csv": "about"},
     "lies inside another's": {"k=1/a.csv": PLAIN, "k=1/n=2/a.csv": PLAIN},
+    "half float": {"a.parquet": parquet({"id": module("pyarrow").array([1.5], "float16")})},
     "another type": {"a.parquet": parquet({"id": [1]}), "b.parquet": parquet({"id": ["x"]})},
 }
 
@@ -196,6 +197,7 @@ def test_every_engine_refuses_what_it_would_misread(lake):
     [
         ('id,v\n1,"a\nb"\n', {"spark", "bigquery", "snowflake"}),
         ('id,v\n1,"a"\n2,\n3,""\n', {"spark", "bigquery", "snowflake"}),
+        ('id,v\r\n1,"a\r\nb"\r\n', set()),
         ('id,v\n1,"a,b"\n', set(EXTERNAL) - {"analyticdb"}),
         ('id,v\n1,"\\N"\n2,\n', set()),
     ],

@@ -205,6 +205,7 @@ def test_names_and_paths_stay_text(lake, target, tmp_path, mounted):
     value = HOSTILE + "\\\r\n.quit\n$$"
     escaped = "".join(f"%{ord(letter):02X}" if letter in "\"'*[]{%\\\r\n" else letter for letter in value)
     table = HOSTILE[:40]
+    target.schema += " it's `a\"; $$"
     lake.root = lake.root.rename(tmp_path / "a 'lake';\n\\! touch escaped\n.b")
     lake.source = str(lake.root)
     lake.put({f"{table}/k={escaped}/a.csv": 'id,xmin,"a\n`;--"\n1,2,3\n'})

@@ -101,7 +101,7 @@ def test_hive_and_positional_layouts(spark, lake, make, folders):
 
 RAW = {
     "quotes and line breaks": {"a.csv": 'id,v\n1,"a\n""b"",\\"\n2,""\n3,\n4," c "\n5,5" disk\n'},
-    "quoted CR LF": {"a.csv": 'id,v\r\n1,"a\r\nb\nc"\r\n2,d\r\n'},
+    "quoted CR LF": {"a.csv": 'id,v\n1,"a\r\nb\nc\rd"\n2,e\n'},
     "all quoted": {"a.csv": '"id","n","v"\n"1","",""\n"2","5","x"\n'},
     "spellings": {"a.csv": 'id,n,b,at\n1,"1,234.50",TRUE,2024-01-31T13:05:00\n2,NA,False,NULL\n3, 7 ,N/A,\n'},
     "null marks": {"a.tsv.gz": gzip.compress(b"id\tv\tn\r\n1\t\\N\t\\N\r\n2\ta\\b\t3\r\n")},
@@ -123,6 +123,13 @@ def test_raw_text_is_read_exactly(spark, lake, case):
     check(spark, lake, "t", *(["--set", "columns=id,v"] if case == "no header" else []))
 
 
+def test_unsigned_integers_and_old_timestamps_of_parquet(spark, lake):
+    arrow = module("pyarrow")
+    columns = {"id": arrow.array([2**32 - 1], "uint32"), "big": arrow.array([2**64 - 1], "uint64")}
+    columns["at"] = [datetime.datetime(2024, 3, 10, 2, 30)]
+    check(spark, lake.put({"t/a.parquet": parquet(columns, use_deprecated_int96_timestamps=True)}))
+
+
 def test_one_partition_and_a_selection(spark, lake):
     lake.put({f"t/{hour}/a.csv": f"id,secret,v\n{hour},s,x\n" for hour in (2024013110, 2024013111)})
     settings = "--set", "partition-time=%Y%m%d%H", "--set", "select=id,v", "--set", "column.later=int64"
@@ -130,8 +137,19 @@ def test_one_partition_and_a_selection(spark, lake):
     check(spark, lake, f"t/{partition}", *settings)
 
 
-def test_a_drifting_table_is_refused_and_its_export_is_read(spark, lake, tmp_path):
-    lake.put({"t/2024/a.csv": "id,v,at\n1,x,13:05:00\n", "t/2025/a.csv": 'v;id;w\n"y\n";2;1,5\n'})
+def drifting():
+    return {"t/2024/a.csv": "id,v,at\n1,x,13:05:00\n", "t/2025/a.csv": 'v;id;w\n"y\n";2;1,5\n'}
+
+
+def rare_types():
+    arrow = module("pyarrow")
+    columns = {"at": arrow.array([10**18], arrow.timestamp("ns")), "key": arrow.array([bytes(16)], arrow.uuid())}
+    return {"t/a.parquet": parquet({"id": [1]} | columns)}
+
+
+@pytest.mark.parametrize("make", [drifting, rare_types])
+def test_a_table_is_refused_and_its_export_is_read(spark, lake, tmp_path, make):
+    lake.put(make())
     script = lake.cat("lake/t/ddl/spark.sql", "--layout", "tables")
     assert "lakemount_refuses_this_table" in spark(script, "lake.t")["error"]
     original = lake.cat("lake/t/data.jsonl", "--layout", "tables")

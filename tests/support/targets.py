@@ -80,8 +80,9 @@ class Target:
         return [[None if field == "-" else bytes.fromhex(field) for field in re.split("[\t|]", line)] for line in lines]
 
     def types(self, table):
-        literal = table.replace("'", "''")
-        schema = f"table_schema = '{self.schema}' AND table_name = '{literal}'"
+        schema = "table_schema = '{}' AND table_name = '{}'".format(
+            *(n.replace("'", "''") for n in (self.schema, table))
+        )
         query = (
             f"SELECT column_name, data_type FROM information_schema.columns WHERE {schema} ORDER BY ordinal_position"
         )
