@@ -1,9 +1,6 @@
 """ddl/spark.sql in real Spark: its rows must equal data.jsonl, or it must refuse."""
 
-import base64
 import datetime
-import gzip
-import io
 import json
 import os
 import shlex
@@ -12,7 +9,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from support.samples import HARD, HOSTILE, arrow_table, parquet
+from support.raw_tables import LAYOUTS, RAW, as_csv, as_json, as_orc, comparable
+from support.samples import HARD, parquet
 from support.tools import TOOLS, module, program
 
 pytestmark = pytest.mark.long
@@ -33,18 +31,6 @@ def spark(tmp_path_factory):
         yield run
 
 
-def comparable(value, kind, from_spark):
-    if value is None:
-        return None
-    if kind.startswith("timestamp"):
-        return datetime.datetime.fromisoformat(value)
-    if kind in ("float", "double"):
-        return repr(float(value))
-    if kind == "binary":
-        return base64.b64decode(value) if from_spark else bytes.fromhex(value[2:])
-    return json.loads(value, parse_float=Decimal) if kind == "json" and from_spark and isinstance(value, str) else value
-
-
 def check(spark, lake, path="t", *options):
     """Returns the script and the types that Spark has."""
     schema = f"s{os.urandom(4).hex()}"
@@ -63,33 +49,12 @@ def check(spark, lake, path="t", *options):
     return script, answer["types"]
 
 
-def as_csv(first):
-    return (
-        "id,Full Name,amount,ratio,flag,day,wall,moment\n"
-        f"{first},Ann,12345678901234567890.10,1.5e-7,true,2024-01-31,2024-03-10 02:30:00.25,2024-01-31 05:05:00+00:00\n"
-        f"{first + 1},,,-Infinity,,,,\n"
-    )
-
-
-def as_json(first):
-    record = (
-        '"Full Name":"Ann","amount":12345678901234567890.10,"at":"2024-01-31T05:05:00.250Z","tags":{"a":[1.10,null]}'
-    )
-    return f'{{"id":{first},{record}}}\n{{"id":{first + 1},"Full Name":""}}\n'
-
-
 def as_parquet(first):
     columns = {name: values for name, values in HARD.items() if name != "clock"}
     return parquet(columns | {"id": [first + number for number in HARD["id"]]})
 
 
-def as_orc(first):
-    file = io.BytesIO()
-    module("pyarrow.orc").write_table(arrow_table({"id": [first], "list": [[Decimal("1.50")]], "v": ["x"]}), file)
-    return file.getvalue()
-
-
-@pytest.mark.parametrize("folders", [("dt=2024-01-01/n=1", "dt=2024-01-02/n=2"), ("2024/01", "2024/02")], ids=str)
+@pytest.mark.parametrize("folders", LAYOUTS, ids=str)
 @pytest.mark.parametrize("make", [as_csv, as_json, as_parquet, as_orc])
 def test_hive_and_positional_layouts(spark, lake, make, folders):
     lake.put({f"t/{folder}/part": make(100 * index) for index, folder in enumerate(folders)})
@@ -97,24 +62,6 @@ def test_hive_and_positional_layouts(spark, lake, make, folders):
     _, types = check(spark, lake)
     assert types["id"] == "bigint"
     assert make is not as_parquet or types["nested"] == "struct<a:array<bigint>,b:string>"
-
-
-RAW = {
-    "quotes and line breaks": {"a.csv": 'id,v\n1,"a\n""b"",\\"\n2,""\n3,\n4," c "\n5,5" disk\n'},
-    "quoted CR LF": {"a.csv": 'id,v\n1,"a\r\nb\nc\rd"\n2,e\n'},
-    "all quoted": {"a.csv": '"id","n","v"\n"1","",""\n"2","5","x"\n'},
-    "spellings": {"a.csv": 'id,n,b,at\n1,"1,234.50",TRUE,2024-01-31T13:05:00\n2,NA,False,NULL\n3, 7 ,N/A,\n'},
-    "null marks": {"a.tsv.gz": gzip.compress(b"id\tv\tn\r\n1\t\\N\t\\N\r\n2\ta\\b\t3\r\n")},
-    "no header": {"a.csv": "1;x\n2;y\n"},
-    "nanoseconds": {"a.csv": "id,at,clock\n1,2024-01-31 13:05:00.123456789,13:05:00\n"},
-    "mixed JSON": {"a.json": '{"id":1,"v":"a"}\n{"id":2,"v":1.50}\n{"id":3,"v":{"k":[1]}}\n'},
-    "odd partitions": {
-        "k=__HIVE_DEFAULT_PARTITION__/a.csv": "id,v\n1,x\n",
-        "k=a%2Fb%0A%3B%0A%5C/a.csv": "id,v\n2,x\n",
-        f"k={HOSTILE.replace('%', '%25')}/a.csv": "id,v\n3,x\n",
-    },
-    "a column named like its key": {"day=2024-01-01/a.csv": "day,id\n2024-01-01,1\n"},
-}
 
 
 @pytest.mark.parametrize("case", RAW)
