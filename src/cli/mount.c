@@ -89,13 +89,13 @@ static bool lies_within(const char *path, const char *directory)
     return g_str_has_prefix(inner, outer);
 }
 
-/* A daemon that reads through its own mount waits for itself. */
+/* Scripts name a local source's files; and a daemon that went through its own mount would wait for itself. */
 static bool check_overlap(const Options *options, const char *source, const char *mountpoint, GError **error)
 {
     bool local = !strstr(source, "://");
-    if (local && (lies_within(mountpoint, source) || lies_within(source, mountpoint)))
-        return fail(error, ERROR_USAGE, "the source %s and the mount point %s overlap; mount it elsewhere",
-                    source, mountpoint);
+    if (local && lies_within(source, mountpoint))
+        return fail(error, ERROR_USAGE, "mounting on %s would hide the source; mount it elsewhere",
+                    mountpoint);
     if (lies_within(options->cache_directory, mountpoint) ||
         lies_within(options->state_directory, mountpoint))
         return fail(error, ERROR_USAGE,

@@ -75,17 +75,24 @@ def test_auto_unmount_cleans_up_after_kill_9(lake):
 
 def test_unfit_mount_points(lake):
     busy = lake.put(TABLE).mount()
-    (lake.scratch / "link").symlink_to("lake/t")
+    (lake.scratch / "link").symlink_to("lake")
     for mountpoint, advice in {
         busy: "fusermount3 -u",
         "missing": "mkdir -p",
         "lake/t/a.csv": "not a directory",
-        "link": "overlap",
-        ".": "overlap",
+        "link": "hide the source",
+        ".": "hide the source",
         "cache": "--cache-dir",
     }.items():
         done = lake.run(lake.source, mountpoint, cwd=lake.scratch)
         assert done.returncode != 0 and advice in done.stderr.decode()
+
+
+def test_the_mount_point_may_lie_inside_the_source(lake):
+    lake.put(TABLE).mounts.append(mountpoint := lake.root / "mnt")
+    mountpoint.mkdir()
+    lake.output("--ttl=0", lake.source, mountpoint)
+    assert shell("ls lake; cat lake/t/data.csv", mountpoint, timeout=30) == b"t\nid\n1\n"
 
 
 def test_a_background_mount_logs_to_syslog(sandbox):
