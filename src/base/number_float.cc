@@ -30,6 +30,7 @@ char *format_short(char *out, double value)
     double magnitude = std::fabs(value);
     if (!(magnitude >= 1e-3 && magnitude < 1e9))
         return nullptr;
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line checks it, and lround is a call
     int64_t millionths = static_cast<int64_t>(magnitude * million + 0.5);
     if (static_cast<double>(millionths) / million != magnitude || millionths % (100000 * million) == 0)
         return nullptr;

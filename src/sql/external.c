@@ -98,7 +98,7 @@ static void check_alike(Audit *audit)
         if (positional && !audit_same_columns(object, audit->model))
             audit_block(audit, "objects differ in their columns", object->entry->object.key);
         if (audit->rules->one_compression &&
-            strcmp(object->layout.compression, audit->model->layout.compression))
+            strcmp(object->layout.compression, audit->model->layout.compression) != 0)
             audit_block(audit, "objects differ in compression", object->entry->object.key);
     }
 }
