@@ -25,7 +25,7 @@ def options():
 def man_entries(page):
     """Each tagged paragraph's tag, to its text."""
     text = page.read_text().replace("\\-", "-")
-    entries = re.findall(r"^\.TP\n(.*)\n((?:(?!\.TP|\.S[HS]).*\n)*)", text, re.MULTILINE)
+    entries = re.findall(r"^\.T[PQ]\n(.*)\n((?:(?!\.T[PQ]|\.S[HS]).*\n)*)", text, re.MULTILINE)
     return {re.sub(r'^\.\w+ |"', "", tag): body for tag, body in entries}
 
 
