@@ -18,6 +18,10 @@ const Command command_table[] = {
     {"refresh", "PATH", 0, "make a mounted directory look at the bucket again", command_refresh},
     {"export", "SOURCE PATH DESTINATION", READING | GROUP_EXPORT, "write a normalized copy of a table",
      command_export},
+    {"merge", "JOB.ini", GROUP_STORE | GROUP_MERGE, "copy sharded databases into one table each",
+     command_merge},
+    {"ingest", "DESTINATION", GROUP_STORE | GROUP_SETTINGS | GROUP_INGEST,
+     "land standard input's records in time directories", command_ingest},
     {"completions", "bash|zsh|fish", 0, "print a shell's completion script", command_completions},
     {0},
 };

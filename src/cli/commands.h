@@ -11,7 +11,7 @@
 typedef bool CommandFunction(const Options *options, GError **error);
 
 CommandFunction command_mount, command_ls, command_cat, command_scan, command_refresh, command_export,
-    command_completions;
+    command_merge, command_ingest, command_completions;
 
 typedef struct {
     const char *name;

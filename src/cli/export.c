@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/lake.h"
+#include "cli/process.h"
 
 #include <stdio.h>
 
@@ -31,6 +32,7 @@ static bool export_view(void *data, const View *view, const Cancel *cancel, GErr
 
 bool command_export(const Options *options, GError **error)
 {
+    g_autoptr(Interruption) interruption = process_watch_signals();
     g_auto(Lake) lake = {0};
     if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
         return false;
@@ -50,7 +52,7 @@ bool command_export(const Options *options, GError **error)
                             .format = format,
                             .part_size = options->part_size,
                             .memory = options->memory}};
-    bool done = tree_with_view(lake.tree, path, export_view, &exporting, NULL, error);
+    bool done = tree_with_view(lake.tree, path, export_view, &exporting, &interruption->cancel, error);
     g_clear_pointer(&exporting.progress, progress_end);
     if (done && !options->quiet) {
         g_autofree char *url = text_printable(store_info(destination)->url, -1);

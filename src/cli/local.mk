@@ -21,3 +21,5 @@ src_liblakemount_a_SOURCES += src/cli/progress.h
 src_liblakemount_a_SOURCES += src/cli/scan.c
 dist_man_MANS += man/lakemount.1
 src_liblakemount_a_SOURCES += src/cli/export.c
+src_liblakemount_a_SOURCES += src/cli/ingest.c
+src_liblakemount_a_SOURCES += src/cli/merge.c

@@ -7,7 +7,8 @@
 
 const OptionHeading option_headings[] = {
     {GROUP_MOUNT, "Mounting"},          {GROUP_SCAN, "Scanning"},
-    {GROUP_EXPORT, "Exporting"},        {GROUP_STORE, "Reaching the bucket"},
+    {GROUP_EXPORT, "Exporting"},        {GROUP_MERGE, "Merging"},
+    {GROUP_INGEST, "Ingesting"},        {GROUP_STORE, "Reaching the bucket"},
     {GROUP_SETTINGS, "Table settings"}, {GROUP_TREE, "The tree"},
     {GROUP_GENERAL, "General"},         {0},
 };
@@ -30,6 +31,26 @@ const Option option_table[] = {
      .initial = "csv"},
     {"part-size", "SIZE", OPTION_SIZE, GROUP_EXPORT, FIELD(part_size),
      .help = "start a new part past this, before gzip", .initial = "256M", .minimum = 1},
+
+    {"dry-run", NULL, OPTION_FLAG, GROUP_MERGE, FIELD(dry_run),
+     .help = "test every connection, and print the plan"},
+    {"prune", NULL, OPTION_FLAG, GROUP_MERGE, FIELD(prune),
+     .help = "delete the objects of shards that are gone"},
+
+    {"interval", "MINUTES", OPTION_MINUTES, GROUP_INGEST, FIELD(interval),
+     .help = "the time that one directory spans", .initial = "15", .minimum = 1},
+    {"time-zone", "ZONE", OPTION_TEXT, GROUP_INGEST, FIELD(time_zone), .help = "of the directories' names",
+     .initial = "UTC"},
+    {"time-format", "FORMAT", OPTION_TEXT, GROUP_INGEST, FIELD(time_format), .help = "of those names",
+     .initial = "%Y%m%d%H%M"},
+    {"flush-time", "SECONDS", OPTION_SECONDS, GROUP_INGEST, FIELD(flush_time),
+     .help = "close an object when it is this old", .initial = "60", .minimum = 1},
+    {"object-size", "SIZE", OPTION_SIZE, GROUP_INGEST, FIELD(object_size), .help = "or after this much input",
+     .initial = "32M", .minimum = KIB},
+    {"spool-dir", "DIR", OPTION_FOLDER, GROUP_INGEST, FIELD(spool_directory),
+     .help = "where records wait (default: in --state-dir)"},
+    {"spool-size", "SIZE", OPTION_SIZE, GROUP_INGEST, FIELD(spool_size),
+     .help = "stop reading while this much waits", .initial = "1G", .minimum = 16 * KIB},
 
     {"endpoint", "URL", OPTION_TEXT, GROUP_STORE, FIELD(endpoint),
      .help = "the server, if it isn't the provider's own", .shapes_tree = true},
@@ -63,9 +84,9 @@ const Option option_table[] = {
      .help = "for streams (default: ~/.cache/lakemount)", .shapes_tree = true},
     {"cache-size", "SIZE", OPTION_SIZE, GROUP_TREE, FIELD(cache_size),
      .help = "its cap (default: half the free disk, up to 50G)", .minimum = 1, .shapes_tree = true},
-    {"state-dir", "DIR", OPTION_FOLDER, GROUP_TREE, FIELD(state_directory),
-     .help = "the catalog (default: ~/.local/state/lakemount)", .shapes_tree = true},
 
+    {"state-dir", "DIR", OPTION_FOLDER, GROUP_GENERAL, FIELD(state_directory),
+     .help = "the catalog (default: ~/.local/state/lakemount)", .shapes_tree = true},
     {"memory", "SIZE", OPTION_SIZE, GROUP_GENERAL, FIELD(memory), .help = "the cap on memory",
      .initial = "512M", .minimum = 16 * MIB},
     {"log-level", "error|warning|info|debug", OPTION_CHOICE, GROUP_GENERAL, FIELD(log_level),

@@ -15,6 +15,8 @@ typedef enum {
     GROUP_MOUNT = 1 << 3,
     GROUP_SCAN = 1 << 4,
     GROUP_EXPORT = 1 << 5,
+    GROUP_MERGE = 1 << 6,
+    GROUP_INGEST = 1 << 7,
     GROUP_GENERAL = 1 << 15, /* every command takes these */
 } OptionGroup;
 
@@ -29,6 +31,7 @@ typedef enum {
     OPTION_CHOICE,  /* unsigned: the position of such a word */
     OPTION_SIZE,    /* uint64_t bytes, from a number with K, M, G or T */
     OPTION_SECONDS, /* uint64_t, from a number with s, m, h or d */
+    OPTION_MINUTES, /* the same, but a bare number is minutes */
 } OptionKind;
 
 typedef struct {
@@ -63,6 +66,11 @@ typedef struct {
 
     const char *format;
     uint64_t part_size;
+
+    bool dry_run, prune;
+
+    const char *time_zone, *time_format, *spool_directory;
+    uint64_t interval, flush_time, object_size, spool_size;
 
     unsigned log_level;
     const char *log_file;

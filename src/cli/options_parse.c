@@ -54,9 +54,15 @@ static bool parse_amount(const char *text, const Unit *units, uint64_t most, uin
 static bool set_amount(const Option *option, const char *value, uint64_t *field, GError **error)
 {
     bool size = option->kind == OPTION_SIZE;
-    if (!parse_amount(value, size ? size_units : time_units, size ? INT64_MAX : INT32_MAX, field))
+    bool minutes = option->kind == OPTION_MINUTES;
+    g_autofree char *with_unit =
+        g_strconcat(value, minutes && g_ascii_isdigit(value[strlen(value) - 1]) ? "m" : "", NULL);
+    if (!parse_amount(with_unit, size ? size_units : time_units, size ? INT64_MAX : INT32_MAX, field))
         return fail(error, ERROR_USAGE, "--%s takes a whole number, %s, not \"%s\"", option->name,
-                    size ? "of bytes or with K, M, G or T" : "of seconds or with m, h or d", value);
+                    size      ? "of bytes or with K, M, G or T"
+                    : minutes ? "of minutes or with h or d"
+                              : "of seconds or with m, h or d",
+                    value);
     if (*field < option->minimum)
         return fail(error, ERROR_USAGE, "--%s must be at least %" G_GUINT64_FORMAT "%s", option->name,
                     option->minimum >> 20 ? option->minimum >> 20 : option->minimum,
@@ -87,6 +93,7 @@ static bool set_field(Options *options, const Option *option, const char *value,
         return true;
     case OPTION_SIZE:
     case OPTION_SECONDS:
+    case OPTION_MINUTES:
         return set_amount(option, value, field, error);
     case OPTION_CHOICE:
         return find_word(option, value, field, error);

@@ -79,6 +79,47 @@ void process_die_if_unread(const GError *error)
     }
 }
 
+static sigset_t ending_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGUSR1); /* ends the watch */
+    return signals;
+}
+
+static void *watch_signals(void *data)
+{
+    Interruption *interruption = data;
+    sigset_t signals = ending_signals();
+    for (int number; sigwait(&signals, &number) == 0 && number != SIGUSR1; cancel_fire(&interruption->cancel))
+        if (cancel_fired(&interruption->cancel))
+            _exit(128 + number);
+    return NULL;
+}
+
+Interruption *process_watch_signals(void)
+{
+    Interruption *interruption = g_new0(Interruption, 1);
+    sigset_t signals = ending_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    if (!(interruption->watching =
+              pthread_create(&interruption->thread, NULL, watch_signals, interruption) == 0))
+        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    return interruption;
+}
+
+void process_unwatch_signals(Interruption *interruption)
+{
+    if (interruption->watching) {
+        pthread_kill(interruption->thread, SIGUSR1);
+        pthread_join(interruption->thread, NULL);
+    }
+    g_free(interruption);
+}
+
 static int wait_for_daemon(pid_t child, int channel)
 {
     char ready;

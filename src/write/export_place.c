@@ -30,12 +30,8 @@ static bool is_our_schema(Store *store, const Object *object, bool *ours, const 
                           GError **error)
 {
     g_autoptr(GBytes) text = input_load(store, object, LIMIT_RECORD, cancel, error);
-    if (!text)
-        return false;
-    g_autoptr(cJSON) document = cJSON_ParseWithLength(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
-    *ours =
-        g_strcmp0(cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(document, "writer")), WRITER) == 0;
-    return true;
+    *ours = text && part_is_written_by(text, WRITER);
+    return text;
 }
 
 static bool check_apart(const Export *export, GError **error)
@@ -54,9 +50,7 @@ static bool check_apart(const Export *export, GError **error)
 static bool put_schema(const Export *export, cJSON *document, const Cancel *cancel, GError **error)
 {
     cJSON_AddStringToObject(document, "writer", WRITER);
-    g_autofree char *text = cJSON_Print(document);
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
-    return part_put(export->destination, SCHEMA_FILE, line, cancel, error);
+    return part_put_json(export->destination, SCHEMA_FILE, document, cancel, error);
 }
 
 bool export_place_claim(const Export *export, const Cancel *cancel, GError **error)

@@ -80,3 +80,17 @@ bool part_put(Store *store, const char *key, const char *text, const Cancel *can
     g_autoptr(Upload) upload = store_upload(store, key, false, cancel, error);
     return upload && upload_write(upload, text, strlen(text), error) && upload_finish(upload, error);
 }
+
+bool part_put_json(Store *store, const char *key, const cJSON *document, const Cancel *cancel, GError **error)
+{
+    g_autofree char *text = cJSON_Print(document);
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    return part_put(store, key, line, cancel, error);
+}
+
+bool part_is_written_by(GBytes *schema, const char *writer)
+{
+    g_autoptr(cJSON) document =
+        cJSON_ParseWithLength(g_bytes_get_data(schema, NULL), g_bytes_get_size(schema));
+    return g_strcmp0(cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(document, "writer")), writer) == 0;
+}

@@ -2,6 +2,7 @@
  * For one thread at a time. */
 #pragma once
 
+#include "base/cjson.h"
 #include "store/store.h"
 #include "stream/writer.h"
 
@@ -32,3 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Part, part_free)
 
 /* Writes a small object as it is. */
 bool part_put(Store *store, const char *key, const char *text, const Cancel *cancel, GError **error);
+bool part_put_json(Store *store, const char *key, const cJSON *document, const Cancel *cancel,
+                   GError **error);
+
+/* Whether a _schema.json names this `writer`. */
+bool part_is_written_by(GBytes *schema, const char *writer);

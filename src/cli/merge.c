@@ -1,0 +1,135 @@
+/* lakemount merge: sharded databases into one partitioned table each. */
+#include "write/merge/merge.h"
+
+#include "base/text.h"
+#include "cli/columns.h"
+#include "cli/commands.h"
+#include "cli/lake.h"
+#include "cli/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+/* The descriptor stays open until the process ends, however it ends. */
+static bool lock_file(const char *path, int flags, const char *who, GError **error)
+{
+    int descriptor = open(path, flags | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return fail_errno(error, "%s", path);
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           fail(error, ERROR_EXISTS, "%s is still running (wait for it to end)", who);
+}
+
+static bool lock_destination(const Options *options, const StoreInfo *place, GError **error)
+{
+    g_autofree char *where = g_strconcat(place->url, "\n", place->endpoint, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, where, -1);
+    g_autofree char *path = g_strdup_printf("%s/merge-%.24s.lock", options->state_directory, digest);
+    g_mkdir_with_parents(options->state_directory, 0700);
+    return lock_file(path, O_RDWR | O_CREAT, "another merge into this destination", error);
+}
+
+static ProgressState poll_merge(void *data)
+{
+    Merge *merge = data;
+    return (ProgressState){.done = merge->shards_done,
+                           .total = merge->plan->shards->len,
+                           .unit = "shards",
+                           .subject = g_strdup_printf("%" G_GUINT64_FORMAT " rows", (uint64_t)merge->rows)};
+}
+
+static void print_shards(const Merge *merge)
+{
+    const ColumnHeading headings[] = {
+        {"SHARD", false}, {merge->dry_run ? "COLUMNS" : "ROWS", true}, {"OBJECT", false}};
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < merge->plan->shards->len; i++) {
+        const Shard *shard = merge->plan->shards->pdata[i];
+        g_ptr_array_add(cells, g_strdup(shard->origin));
+        g_ptr_array_add(cells,
+                        shard->problem
+                            ? g_strdup("FAILED")
+                            : g_strdup_printf("%" G_GUINT64_FORMAT,
+                                              merge->dry_run ? (uint64_t)shard->columns.count : shard->rows));
+        g_ptr_array_add(cells, g_strdup(shard->key));
+    }
+    if (cells->len)
+        columns_print(headings, G_N_ELEMENTS(headings), cells);
+}
+
+static void print_keys(const char *title, const GPtrArray *keys)
+{
+    if (keys->len)
+        printf("\n%s\n", title);
+    for (size_t i = 0; i < keys->len; i++) {
+        g_autofree char *key = text_printable(keys->pdata[i], -1);
+        printf("  %s\n", key);
+    }
+}
+
+static void note_failure(const char *origin, const GError *problem, const GError **first, unsigned *count)
+{
+    if (!problem)
+        return;
+    g_autofree char *line = g_strdup_printf("%s: %s", origin, problem->message);
+    g_autofree char *safe = text_printable(line, -1);
+    fprintf(stderr, "lakemount: %s\n", safe);
+    *first = *first ? *first : problem;
+    ++*count;
+}
+
+static bool report_failures(const MergePlan *plan, GError **error)
+{
+    const GError *first = NULL;
+    unsigned count = 0;
+    fflush(stdout);
+    for (size_t i = 0; i < plan->databases->len; i++) {
+        const ShardDatabase *database = plan->databases->pdata[i];
+        g_autofree char *origin = shard_database_origin(database);
+        note_failure(origin, database->problem, &first, &count);
+    }
+    for (size_t i = 0; i < plan->shards->len; i++)
+        note_failure(((Shard *)plan->shards->pdata[i])->origin, ((Shard *)plan->shards->pdata[i])->problem,
+                     &first, &count);
+    return !first ||
+           fail(error, (ErrorCode)first->code, "failures: %u; each keeps the object that it had", count);
+}
+
+static MergePlan *make_plan(const Options *options, const MergeJob *job, const Cancel *cancel, GError **error)
+{
+    g_autoptr(Progress) progress = progress_begin(options, "planning", NULL, NULL);
+    return merge_plan(job, cancel, error);
+}
+
+bool command_merge(const Options *options, GError **error)
+{
+    const char *path = options_operand(options, 0);
+    g_autoptr(MergeJob) job = merge_job_load(path, error);
+    if (!job || (!options->dry_run && !lock_file(path, O_RDONLY, "an earlier run of this job", error)))
+        return false;
+    g_autoptr(Interruption) interruption = process_watch_signals();
+    g_autoptr(MergePlan) plan = make_plan(options, job, &interruption->cancel, error);
+    StoreOptions store_options = lake_store_options(options);
+    store_options.create = true;
+    g_autoptr(Store) destination = plan ? store_open(job->destination, &store_options, error) : NULL;
+    if (!destination || (!options->dry_run && !lock_destination(options, store_info(destination), error)))
+        return false;
+
+    g_auto(Merge) merge = {
+        .plan = plan, .destination = destination, .dry_run = options->dry_run, .prune = options->prune};
+    Progress *progress = progress_begin(options, "merging", poll_merge, &merge);
+    bool done = merge_run(&merge, &interruption->cancel, error);
+    progress_end(progress);
+    if (!done)
+        return false;
+    print_shards(&merge);
+    print_keys(merge.dry_run ? "To be deleted, once written under their new keys:"
+                             : "Deleted, as they now have new keys:",
+               merge.leftovers.moved);
+    print_keys(merge.prune && !merge.dry_run ? "Deleted, as their shards are gone:"
+                                             : "Their shards are gone; --prune deletes these:",
+               merge.leftovers.stale);
+    return report_failures(plan, error);
+}

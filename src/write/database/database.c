@@ -1,0 +1,128 @@
+/* What all drivers share. */
+#include "base/text.h"
+#include "write/database/driver.h"
+
+#define MOST_QUERY_ROWS 1000000
+
+Connection *database_connect(const Server *server, const char *database, const Login *login, GError **error)
+{
+    return server->driver->connect(server, database ? database : server->database, login, error);
+}
+
+void database_close(Connection *connection)
+{
+    connection->driver->close(connection);
+}
+
+void driver_append_name(const Connection *connection, GString *sql, const char *name)
+{
+    g_string_append_c(sql, connection->quote);
+    for (const char *p = name; *p; p++) {
+        if (*p == connection->quote)
+            g_string_append_c(sql, *p);
+        g_string_append_c(sql, *p);
+    }
+    g_string_append_c(sql, connection->quote);
+}
+
+static void free_table(void *data)
+{
+    DatabaseTable *table = data;
+    g_free(table->name);
+    g_free(table->schema);
+    g_free(table->own_name);
+    g_free(table->reference);
+    g_free(table);
+}
+
+void driver_add_table(const Connection *connection, GPtrArray *tables, const char *schema, const char *name,
+                      const char *before)
+{
+    GString *reference = g_string_new(before);
+    if (schema) {
+        driver_append_name(connection, reference, schema);
+        g_string_append_c(reference, '.');
+    }
+    driver_append_name(connection, reference, name);
+    bool usual = !schema || strcmp(schema, "public") == 0 || strcmp(schema, "dbo") == 0;
+    DatabaseTable *table = g_new(DatabaseTable, 1);
+    *table = (DatabaseTable){usual ? g_strdup(name) : g_strconcat(schema, "_", name, NULL), g_strdup(schema),
+                             g_strdup(name), g_string_free(reference, FALSE)};
+    g_ptr_array_add(tables, table);
+}
+
+Cell driver_cell(Arena *arena, const void *data, size_t length, bool binary)
+{
+    if (!binary)
+        return (Cell){arena_copy(arena, data, length), (uint32_t)length, 0};
+    char *start = arena_reserve(arena, 2 * length + 2), *end = text_format_binary(start, data, length);
+    arena_commit(arena, end);
+    return cell_span(start, end, CELL_CSV_PLAIN);
+}
+
+Type driver_decimal(long precision, long scale)
+{
+    if (precision < 1 || precision > LIMIT_DECIMAL_DIGITS || scale < 0 || scale > precision)
+        return (Type){.kind = TYPE_NONE};
+    return (Type){.kind = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+
+GPtrArray *database_query(Connection *connection, const char *sql, Schema *columns, GError **error)
+{
+    g_auto(Schema) own = {0};
+    columns = columns ? columns : &own;
+    if (!connection->driver->start(connection, sql, columns, error))
+        return NULL;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autofree Cell *cells = g_new(Cell, columns->count + 1);
+    g_auto(Arena) arena = {0};
+    for (bool got; rows->len < MOST_QUERY_ROWS; arena_reset(&arena)) {
+        if (!connection->driver->fetch(connection, &arena, cells, &got, error))
+            return NULL;
+        if (!got)
+            return g_steal_pointer(&rows);
+        char **texts = g_new0(char *, columns->count + 1);
+        for (size_t i = 0; i < columns->count; i++)
+            texts[i] = g_strndup(cells[i].data, cells[i].length);
+        g_ptr_array_add(rows, texts);
+    }
+    error_set(error, ERROR_LIMIT, "the query returns more than %d rows", MOST_QUERY_ROWS);
+    return NULL;
+}
+
+bool driver_execute(Connection *connection, const char *sql, GError **error)
+{
+    g_autoptr(GPtrArray) rows = database_query(connection, sql, NULL, error);
+    return rows;
+}
+
+bool driver_list(Connection *connection, const char *sql, GPtrArray *names, GError **error)
+{
+    g_autoptr(GPtrArray) rows = database_query(connection, sql, NULL, error);
+    for (size_t i = 0; rows && i < rows->len; i++)
+        g_ptr_array_add(names, g_strdup(((char **)rows->pdata[i])[0]));
+    return rows;
+}
+
+GPtrArray *database_names(Connection *connection, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    return connection->driver->databases(connection, names, error) ? g_steal_pointer(&names) : NULL;
+}
+
+GPtrArray *database_tables(Connection *connection, GError **error)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(free_table);
+    return connection->driver->tables(connection, tables, error) ? g_steal_pointer(&tables) : NULL;
+}
+
+GPtrArray *database_column_names(Connection *connection, const DatabaseTable *table, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    return connection->driver->column_names(connection, table, names, error) ? g_steal_pointer(&names) : NULL;
+}
+
+bool database_begin(Connection *connection, const GPtrArray *tables, GError **error)
+{
+    return connection->driver->begin(connection, tables, error);
+}

@@ -1,0 +1,53 @@
+/* What each client library implements. A new engine is one file and one row in server.c. */
+#pragma once
+
+#include "write/database/database.h"
+
+#define DATABASE_CONNECT_SECONDS 15
+
+struct Connection {
+    const Driver *driver;
+    char quote; /* of identifiers */
+};
+
+struct Driver {
+    const char *engine;
+    unsigned port;
+    const char *const *system_databases;
+
+    Connection *(*connect)(const Server *server, const char *database, const Login *login, GError **error);
+    void (*close)(Connection *connection); /* without reading what is left of a result */
+
+    /* Runs a statement, after throwing away what is left of the last one's result, and appends its columns.
+     */
+    bool (*start)(Connection *connection, const char *sql, Schema *columns, GError **error);
+    /* The next row, with its text in the arena: binary as \x00ff, and times in ISO order. */
+    bool (*fetch)(Connection *connection, Arena *arena, Cell *row, bool *got, GError **error);
+
+    /* These three append. */
+    bool (*databases)(Connection *connection, GPtrArray *names, GError **error);
+    bool (*tables)(Connection *connection, GPtrArray *tables, GError **error);
+    bool (*column_names)(Connection *connection, const DatabaseTable *table, GPtrArray *names,
+                         GError **error);
+    bool (*begin)(Connection *connection, const GPtrArray *tables, GError **error);
+
+    /* Optional: what follows a column's name in a SELECT, so that no digit of it is lost. */
+    const char *(*column_suffix)(const Type *type);
+};
+
+extern const Driver mysql_driver, postgresql_driver, odbc_driver;
+
+void driver_append_name(const Connection *connection, GString *sql, const char *name);
+
+/* `schema` may be NULL. `before` goes in front of the reference. */
+void driver_add_table(const Connection *connection, GPtrArray *tables, const char *schema, const char *name,
+                      const char *before);
+
+/* Runs a statement that has no rows, or appends the first column of one that has. */
+bool driver_execute(Connection *connection, const char *sql, GError **error);
+bool driver_list(Connection *connection, const char *sql, GPtrArray *names, GError **error);
+
+Cell driver_cell(Arena *arena, const void *data, size_t length, bool binary);
+
+/* TYPE_NONE past 38 digits. */
+Type driver_decimal(long precision, long scale);

@@ -1,0 +1,242 @@
+/* MySQL and MariaDB, through libmariadb. */
+#include "write/database/driver.h"
+
+#include <errmsg.h>
+#include <mysql.h>
+
+#define BINARY_CHARSET 63
+#define SILENCE_SECONDS 3600
+
+typedef struct {
+    Connection base;
+    MYSQL *handle;
+    MYSQL_RES *result;
+} MysqlConnection;
+
+static bool refuse(MYSQL *handle, GError **error)
+{
+    unsigned number = mysql_errno(handle);
+    bool denied = strcmp(mysql_sqlstate(handle), "28000") == 0 || strstr(mysql_error(handle), "denied");
+    return fail(error,
+                denied                                             ? ERROR_DENIED
+                : number >= CR_MIN_ERROR && number <= CR_MAX_ERROR ? ERROR_UNAVAILABLE
+                                                                   : ERROR_FAILED,
+                "%s", mysql_error(handle));
+}
+
+static void close_connection(Connection *base)
+{
+    MysqlConnection *connection = (MysqlConnection *)base;
+    if (connection->result) {
+        mariadb_cancel(connection->handle);
+        mysql_free_result(connection->result);
+    }
+    mysql_close(connection->handle);
+    g_free(connection);
+}
+
+static void set_options(MYSQL *handle, const Login *login, bool tls)
+{
+    const unsigned off = 0, tcp = MYSQL_PROTOCOL_TCP, connecting = DATABASE_CONNECT_SECONDS,
+                   silence = SILENCE_SECONDS;
+    const my_bool yes = 1, verify = login->tls == TLS_VERIFY;
+    /* A server must not be able to ask for our files. */
+    mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &off);
+    mysql_options(handle, MYSQL_OPT_PROTOCOL, &tcp);
+    mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &connecting);
+    mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &silence);
+    mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    if (!tls)
+        return;
+    mysql_ssl_set(handle, login->tls_key, login->tls_cert, login->tls_ca, NULL, NULL);
+    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &yes);
+    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+}
+
+static void start_library(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+static MYSQL *log_in(const Server *server, const char *database, const Login *login, bool tls, GError **error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+    MYSQL *handle = mysql_init(NULL);
+    set_options(handle, login, tls);
+    bool connected = mysql_real_connect(handle, server->host, server->user, login->password, database,
+                                        server->port, NULL, 0);
+    if (connected && (login->tls < TLS_REQUIRE || mysql_get_ssl_cipher(handle)))
+        return handle;
+    bool try_plain =
+        !connected && tls && login->tls == TLS_PREFER && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR;
+    if (connected)
+        error_set(error, ERROR_DENIED, "the server has no TLS, which the tls key requires");
+    else if (!try_plain)
+        refuse(handle, error);
+    mysql_close(handle);
+    return try_plain ? log_in(server, database, login, false, error) : NULL;
+}
+
+static Connection *open_connection(const Server *server, const char *database, const Login *login,
+                                   GError **error)
+{
+    MYSQL *handle = log_in(server, database, login, login->tls != TLS_OFF, error);
+    if (!handle)
+        return NULL;
+    MysqlConnection *connection = g_new(MysqlConnection, 1);
+    *connection = (MysqlConnection){{&mysql_driver, '`'}, handle, NULL};
+    g_autoptr(Connection) owned = &connection->base;
+    /* A server-wide sql_select_limit would drop rows without a word. */
+    bool ready =
+        driver_execute(owned,
+                       "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', sql_select_limit = "
+                       "18446744073709551615, net_write_timeout = " G_STRINGIFY(SILENCE_SECONDS),
+                       error) &&
+        driver_execute(owned, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", error);
+    return ready ? g_steal_pointer(&owned) : NULL;
+}
+
+static bool is_json(const MYSQL_FIELD *field)
+{
+    MARIADB_CONST_STRING format;
+    return field->type == MYSQL_TYPE_JSON ||
+           (mariadb_field_attr(&format, field, MARIADB_FIELD_ATTR_FORMAT_NAME) == 0 && format.length == 4 &&
+            memcmp(format.str, "json", 4) == 0);
+}
+
+static Type type_of(const MYSQL_FIELD *field)
+{
+    bool is_unsigned = field->flags & UNSIGNED_FLAG;
+    uint8_t fraction = field->decimals <= 6 ? (uint8_t)field->decimals : 6;
+    switch (field->type) {
+    case MYSQL_TYPE_TINY:
+    case MYSQL_TYPE_SHORT:
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_LONG:
+    case MYSQL_TYPE_YEAR:
+        return (Type){.kind = TYPE_INT64};
+    case MYSQL_TYPE_LONGLONG:
+        return is_unsigned ? driver_decimal(20, 0) : (Type){.kind = TYPE_INT64};
+    case MYSQL_TYPE_BIT:
+        return field->length == 64 ? driver_decimal(20, 0) : (Type){.kind = TYPE_INT64};
+    case MYSQL_TYPE_DECIMAL:
+    case MYSQL_TYPE_NEWDECIMAL:
+        /* The length counts the point and the sign. */
+        return driver_decimal((long)field->length - (field->decimals > 0) - !is_unsigned, field->decimals);
+    case MYSQL_TYPE_FLOAT:
+        return (Type){.kind = TYPE_FLOAT};
+    case MYSQL_TYPE_DOUBLE:
+        return (Type){.kind = TYPE_DOUBLE};
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_NEWDATE:
+        return (Type){.kind = TYPE_DATE};
+    case MYSQL_TYPE_TIME:
+        return (Type){.kind = TYPE_TIME, .scale = fraction};
+    case MYSQL_TYPE_DATETIME:
+        return (Type){.kind = TYPE_TIMESTAMP, .scale = fraction};
+    case MYSQL_TYPE_TIMESTAMP:
+        return (Type){.kind = TYPE_TIMESTAMPTZ, .scale = fraction};
+    default:
+        return (Type){.kind = is_json(field)                       ? TYPE_JSON
+                              : field->charsetnr == BINARY_CHARSET ? TYPE_BINARY
+                                                                   : TYPE_STRING};
+    }
+}
+
+static bool start(Connection *base, const char *sql, Schema *columns, GError **error)
+{
+    MysqlConnection *connection = (MysqlConnection *)base;
+    g_clear_pointer(&connection->result, mysql_free_result);
+    if (mysql_real_query(connection->handle, sql, strlen(sql)) != 0 ||
+        (mysql_field_count(connection->handle) &&
+         !(connection->result = mysql_use_result(connection->handle))))
+        return refuse(connection->handle, error);
+    for (unsigned i = 0; connection->result && i < mysql_num_fields(connection->result); i++) {
+        const MYSQL_FIELD *field = mysql_fetch_field_direct(connection->result, i);
+        schema_add(columns, field->name, type_of(field));
+    }
+    return true;
+}
+
+static Cell cell_of(const MYSQL_FIELD *field, const char *value, size_t length, Arena *arena)
+{
+    if (!value)
+        return cell_null();
+    if (field->type != MYSQL_TYPE_BIT) {
+        bool stringy = field->type >= MYSQL_TYPE_TINY_BLOB || field->type == MYSQL_TYPE_VARCHAR;
+        return driver_cell(arena, value, length,
+                           stringy && field->charsetnr == BINARY_CHARSET && !is_json(field));
+    }
+    uint64_t bits = 0;
+    for (size_t i = 0; i < length; i++)
+        bits = bits << 8 | (unsigned char)value[i];
+    char text[24];
+    return driver_cell(arena, text, (size_t)g_snprintf(text, sizeof text, "%" G_GUINT64_FORMAT, bits), false);
+}
+
+static bool fetch(Connection *base, Arena *arena, Cell *row, bool *got, GError **error)
+{
+    MysqlConnection *connection = (MysqlConnection *)base;
+    MYSQL_ROW values = connection->result ? mysql_fetch_row(connection->result) : NULL;
+    if (!(*got = values)) {
+        /* The end of the rows and a lost connection look alike. */
+        bool whole = !mysql_errno(connection->handle) || refuse(connection->handle, error);
+        g_clear_pointer(&connection->result, mysql_free_result);
+        return whole;
+    }
+    const MYSQL_FIELD *fields = mysql_fetch_fields(connection->result);
+    const unsigned long *lengths = mysql_fetch_lengths(connection->result);
+    for (unsigned i = 0, count = mysql_num_fields(connection->result); i < count; i++)
+        row[i] = cell_of(&fields[i], values[i], lengths[i], arena);
+    return true;
+}
+
+static bool list_databases(Connection *connection, GPtrArray *names, GError **error)
+{
+    return driver_list(connection, "SHOW DATABASES", names, error);
+}
+
+static bool list_tables(Connection *connection, GPtrArray *tables, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    if (!driver_list(connection, "SHOW FULL TABLES WHERE Table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')",
+                     names, error))
+        return false;
+    for (size_t i = 0; i < names->len; i++)
+        driver_add_table(connection, tables, NULL, names->pdata[i], "");
+    return true;
+}
+
+static bool list_columns(Connection *connection, const DatabaseTable *table, GPtrArray *names, GError **error)
+{
+    g_autofree char *sql = g_strconcat("SHOW COLUMNS FROM ", table->reference, NULL);
+    return driver_list(connection, sql, names, error);
+}
+
+static bool begin(Connection *connection, const GPtrArray *tables G_GNUC_UNUSED, GError **error)
+{
+    return driver_execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT", error);
+}
+
+/* The server prints a FLOAT with six digits, and DOUBLE(10,2) with two decimals, unless it is multiplied. */
+static const char *column_suffix(const Type *type)
+{
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE ? " * 1e0" : "";
+}
+
+const Driver mysql_driver = {
+    .engine = "mysql",
+    .port = 3306,
+    .system_databases =
+        (const char *const[]){"information_schema", "mysql", "performance_schema", "sys", NULL},
+    .connect = open_connection,
+    .close = close_connection,
+    .start = start,
+    .fetch = fetch,
+    .databases = list_databases,
+    .tables = list_tables,
+    .column_names = list_columns,
+    .begin = begin,
+    .column_suffix = column_suffix,
+};

@@ -1,0 +1,227 @@
+/* PostgreSQL, through libpq. */
+#include "write/database/driver.h"
+
+#include <libpq-fe.h>
+
+enum { OID_BYTEA = 17, OID_NUMERIC = 1700, TYPMOD_HEADER = 4 };
+
+typedef struct {
+    Connection base;
+    PGconn *handle;
+    PGresult *next; /* has been received, but not fetched */
+    bool in_snapshot;
+} PostgresConnection;
+
+static bool refuse(PGconn *handle, const PGresult *result, GError **error)
+{
+    const char *state = result ? PQresultErrorField(result, PG_DIAG_SQLSTATE) : NULL;
+    g_autofree char *message =
+        g_strdup(state ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : PQerrorMessage(handle));
+    message[strcspn(message, "\n")] = '\0';
+    bool denied =
+        g_strcmp0(state, "42501") == 0 || strstr(message, "authentication") || strstr(message, "password");
+    return fail(error, denied ? ERROR_DENIED : state ? ERROR_FAILED : ERROR_UNAVAILABLE, "%s", message);
+}
+
+static void close_connection(Connection *base)
+{
+    PostgresConnection *connection = (PostgresConnection *)base;
+    PQclear(connection->next);
+    PQfinish(connection->handle);
+    g_free(connection);
+}
+
+static void ignore_notice(void *data G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
+{
+}
+
+static Connection *open_connection(const Server *server, const char *database, const Login *login,
+                                   GError **error)
+{
+    static const char *const modes[] = {[TLS_OFF] = "disable",
+                                        [TLS_PREFER] = "prefer",
+                                        [TLS_REQUIRE] = "require",
+                                        [TLS_VERIFY] = "verify-full"};
+    g_autofree char *port = g_strdup_printf("%u", server->port);
+    const char *const keys[] = {"host",
+                                "port",
+                                "user",
+                                "password",
+                                "dbname",
+                                "sslmode",
+                                "sslrootcert",
+                                "sslcert",
+                                "sslkey",
+                                "connect_timeout",
+                                "client_encoding",
+                                "application_name",
+                                "keepalives_idle",
+                                NULL};
+    const char *const values[] = {server->host,
+                                  port,
+                                  server->user,
+                                  login->password,
+                                  database ? database : "postgres",
+                                  modes[login->tls],
+                                  login->tls_ca,
+                                  login->tls_cert,
+                                  login->tls_key,
+                                  G_STRINGIFY(DATABASE_CONNECT_SECONDS),
+                                  "UTF8",
+                                  "lakemount",
+                                  "60",
+                                  NULL};
+    PostgresConnection *connection = g_new(PostgresConnection, 1);
+    *connection =
+        (PostgresConnection){{&postgresql_driver, '"'}, .handle = PQconnectdbParams(keys, values, 0)};
+    g_autoptr(Connection) owned = &connection->base;
+    if (PQstatus(connection->handle) != CONNECTION_OK) {
+        refuse(connection->handle, NULL, error);
+        return NULL;
+    }
+    PQsetNoticeProcessor(connection->handle, ignore_notice, NULL);
+    /* With row_security off, a policy that would hide rows is an error. */
+    bool ready = driver_execute(owned,
+                                "SET default_transaction_read_only = on; SET row_security = off; SET "
+                                "TimeZone = UTC; SET DateStyle = ISO;"
+                                "SET IntervalStyle = postgres; SET extra_float_digits = 3; SET bytea_output "
+                                "= hex; SET statement_timeout = 0;"
+                                "SET idle_in_transaction_session_timeout = 0; SET synchronize_seqscans = off",
+                                error);
+    return ready ? g_steal_pointer(&owned) : NULL;
+}
+
+static Type type_of(Oid oid, int modifier)
+{
+    static const struct {
+        Oid oid;
+        TypeKind kind;
+    } kinds[] = {{16, TYPE_BOOLEAN},       {OID_BYTEA, TYPE_BINARY}, {20, TYPE_INT64},
+                 {21, TYPE_INT64},         {23, TYPE_INT64},         {26, TYPE_INT64},
+                 {114, TYPE_JSON},         {700, TYPE_FLOAT},        {701, TYPE_DOUBLE},
+                 {1082, TYPE_DATE},        {1083, TYPE_TIME},        {1114, TYPE_TIMESTAMP},
+                 {1184, TYPE_TIMESTAMPTZ}, {3802, TYPE_JSON}};
+    if (oid == OID_NUMERIC)
+        return modifier < TYPMOD_HEADER
+                   ? driver_decimal(0, 0)
+                   : driver_decimal((modifier - TYPMOD_HEADER) >> 16, (modifier - TYPMOD_HEADER) & 0xffff);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i].oid == oid)
+            return (Type){.kind = kinds[i].kind,
+                          .scale = !type_has_clock(kinds[i].kind) ? 0
+                                   : modifier < 0                 ? 6
+                                                                  : (uint8_t)modifier};
+    return (Type){.kind = TYPE_STRING};
+}
+
+static bool is_failure(const PGresult *result)
+{
+    ExecStatusType status = PQresultStatus(result);
+    return status != PGRES_SINGLE_TUPLE && status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK;
+}
+
+static bool start(Connection *base, const char *sql, Schema *columns, GError **error)
+{
+    PostgresConnection *connection = (PostgresConnection *)base;
+    do
+        PQclear(connection->next);
+    while ((connection->next = PQgetResult(connection->handle)));
+    /* One table's failure must not take the snapshot from the others. */
+    if (connection->in_snapshot && PQtransactionStatus(connection->handle) == PQTRANS_INERROR)
+        PQclear(PQexec(connection->handle, "ROLLBACK TO snapshot"));
+    if (!PQsendQuery(connection->handle, sql))
+        return refuse(connection->handle, NULL, error);
+    PQsetSingleRowMode(connection->handle);
+    const PGresult *first = connection->next = PQgetResult(connection->handle);
+    if (is_failure(first))
+        return refuse(connection->handle, first, error);
+    for (int i = 0; i < PQnfields(first); i++)
+        schema_add(columns, PQfname(first, i), type_of(PQftype(first, i), PQfmod(first, i)));
+    return true;
+}
+
+static bool fetch(Connection *base, Arena *arena, Cell *row, bool *got, GError **error)
+{
+    PostgresConnection *connection = (PostgresConnection *)base;
+    for (*got = false; connection->next && !*got;) {
+        PGresult *result = connection->next;
+        if (is_failure(result))
+            return refuse(connection->handle, result, error);
+        *got = PQntuples(result) > 0;
+        for (int i = 0; *got && i < PQnfields(result); i++)
+            row[i] = PQgetisnull(result, 0, i) ? cell_null()
+                                               : driver_cell(arena, PQgetvalue(result, 0, i),
+                                                             (size_t)PQgetlength(result, 0, i), false);
+        PQclear(result);
+        connection->next = PQgetResult(connection->handle);
+    }
+    return true;
+}
+
+static bool list_databases(Connection *connection, GPtrArray *names, GError **error)
+{
+    return driver_list(connection, "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn ORDER BY 1",
+                       names, error);
+}
+
+/* A partitioned table is read through its parent; an inherited one by itself, and its parent without it. */
+static bool list_tables(Connection *connection, GPtrArray *tables, GError **error)
+{
+    g_autoptr(GPtrArray) rows =
+        database_query(connection,
+                       "SELECT nspname, relname, relkind FROM pg_catalog.pg_class JOIN "
+                       "pg_catalog.pg_namespace n ON n.oid = relnamespace"
+                       " WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND "
+                       "nspname <> 'information_schema' ORDER BY 1, 2",
+                       NULL, error);
+    for (size_t i = 0; rows && i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        driver_add_table(connection, tables, row[0], row[1], *row[2] == 'r' ? "ONLY " : "");
+    }
+    return rows;
+}
+
+static bool list_columns(Connection *base, const DatabaseTable *table, GPtrArray *names, GError **error)
+{
+    PGconn *handle = ((PostgresConnection *)base)->handle;
+    const char *name = strchr(table->reference, '"');
+    char *literal = PQescapeLiteral(handle, name, strlen(name));
+    if (!literal)
+        return refuse(handle, NULL, error);
+    g_autofree char *sql = g_strdup_printf("SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = "
+                                           "%s::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+                                           literal);
+    PQfreemem(literal);
+    return driver_list(base, sql, names, error);
+}
+
+/* TRUNCATE ignores snapshots, so the tables are locked against it first. That takes the right to read all of
+ * a table; where it is missing, reading the table will say so, or take the lock itself. */
+static bool begin(Connection *base, const GPtrArray *tables, GError **error)
+{
+    if (!driver_execute(base, "BEGIN ISOLATION LEVEL REPEATABLE READ; SAVEPOINT snapshot", error))
+        return false;
+    ((PostgresConnection *)base)->in_snapshot = true;
+    for (size_t i = 0; i < tables->len; i++) {
+        g_autofree char *sql =
+            g_strdup_printf("LOCK TABLE %s IN ACCESS SHARE MODE; RELEASE snapshot; SAVEPOINT snapshot",
+                            ((const DatabaseTable *)tables->pdata[i])->reference);
+        driver_execute(base, sql, NULL);
+    }
+    return driver_execute(base, "SELECT 1", error);
+}
+
+const Driver postgresql_driver = {
+    .engine = "postgresql",
+    .port = 5432,
+    .system_databases = (const char *const[]){"postgres", "template0", "template1", "rdsadmin",
+                                              "cloudsqladmin", "azure_maintenance", "azure_sys", NULL},
+    .connect = open_connection,
+    .close = close_connection,
+    .start = start,
+    .fetch = fetch,
+    .databases = list_databases,
+    .tables = list_tables,
+    .column_names = list_columns,
+    .begin = begin,
+};

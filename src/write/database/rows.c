@@ -1,0 +1,176 @@
+/* A table's rows as a Reader, in canonical text. */
+#include "base/calendar.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "model/infer.h"
+#include "write/database/driver.h"
+
+typedef struct {
+    Reader base;
+    Connection *connection;
+    Schema described; /* values are normalized to these types, even once the reader's own have widened */
+    bool *narrows;    /* for each column: a float that comes as a double */
+    Spelling spelling;
+    Cell *cells;
+    Column *columns;
+    Arena text;
+    uint64_t rows;
+    bool ended;
+} DatabaseReader;
+
+static bool start_select(Connection *connection, const DatabaseTable *table, const Schema *columns, bool rows,
+                         Schema *result, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new("SELECT ");
+    for (size_t i = 0; i < columns->count; i++) {
+        driver_append_name(connection, sql, columns->fields[i].name);
+        if (rows && connection->driver->column_suffix)
+            g_string_append(sql, connection->driver->column_suffix(&columns->fields[i].type));
+        g_string_append(sql, i + 1 < columns->count ? ", " : " ");
+    }
+    g_string_append_printf(sql, "FROM %s%s", table->reference, rows ? "" : " WHERE 1 = 0");
+    return connection->driver->start(connection, sql->str, result, error) &&
+           (result->count == columns->count ||
+            fail(error, ERROR_FAILED, "the server returned %zu columns, not %zu", result->count,
+                 columns->count));
+}
+
+bool database_describe(Connection *connection, const DatabaseTable *table, Schema *columns, GError **error)
+{
+    g_auto(Schema) result = {0};
+    if (!start_select(connection, table, columns, false, &result, error))
+        return false;
+    for (size_t i = 0; i < columns->count; i++)
+        columns->fields[i].type = result.fields[i].type;
+    return true;
+}
+
+static void narrow_float(Cell *cell, Arena *arena)
+{
+    double value;
+    if (!number_parse_double(cell->data, cell->length, &value) || (float)value != value)
+        return;
+    char *start = arena_reserve(arena, NUMBER_TEXT_MAX), *end = number_format_float(start, (float)value);
+    arena_commit(arena, end);
+    *cell = cell_span(start, end, CELL_CSV_PLAIN);
+}
+
+static bool check_text(const DatabaseReader *reader, size_t column, size_t rows, GError **error)
+{
+    for (size_t row = 0; row < rows; row++) {
+        const Cell *cell = column_cell(&reader->columns[column], row);
+        if (text_valid_prefix(cell->data, cell->length) != cell->length)
+            return fail(error, ERROR_BAD_DATA,
+                        "row %" G_GUINT64_FORMAT
+                        ", column %s: the text is not UTF-8 (repair it, or use skip-columns)",
+                        reader->rows + row + 1, reader->described.fields[column].name);
+    }
+    return true;
+}
+
+static bool normalize_column(DatabaseReader *reader, size_t column, size_t rows, GError **error)
+{
+    const Type *type = &reader->described.fields[column].type;
+    if (type->kind == TYPE_BINARY)
+        return true;
+    if (type->kind == TYPE_NONE || type->kind == TYPE_STRING)
+        return check_text(reader, column, rows, error);
+    ValueProfile values = {0};
+    infer_add_text(&values, &reader->columns[column], rows, &reader->spelling);
+    if (infer_is_canonical(&values, type, &reader->spelling))
+        return true;
+    bool misfit = false;
+    for (size_t row = 0; row < rows; row++) {
+        Cell *cell = &reader->cells[row * reader->described.count + column], canonical;
+        if (reader->narrows[column])
+            narrow_float(cell, &reader->text);
+        /* SQLite lets any column hold the text NA, which is not NULL here. */
+        if (value_normalize(cell, &reader->spelling, type, &reader->text, &canonical) &&
+            cell_is_null(&canonical) == cell_is_null(cell)) {
+            *cell = canonical;
+            continue;
+        }
+        Type *own = &reader->base.schema.fields[column].type;
+        double number;
+        bool still_a_number = type_is_number(type->kind) && own->kind != TYPE_STRING &&
+                              number_parse_double(cell->data, cell->length, &number);
+        *own = (Type){.kind = still_a_number ? TYPE_NONE : TYPE_STRING};
+        misfit = true;
+    }
+    return !misfit || check_text(reader, column, rows, error);
+}
+
+static bool next_batch(Reader *base, Batch *batch, GError **error)
+{
+    DatabaseReader *reader = (DatabaseReader *)base;
+    size_t width = base->schema.count, rows = 0;
+    arena_reset(&reader->text);
+    for (size_t bytes = 0; !reader->ended && rows < batch_rows_for(width) && bytes < BATCH_BYTES;) {
+        Cell *row = reader->cells + rows * width;
+        bool got;
+        if (!reader->connection->driver->fetch(reader->connection, &reader->text, row, &got, error))
+            return false;
+        reader->ended = !got;
+        size_t size = 0;
+        for (size_t i = 0; got && i < width; i++)
+            size += row[i].length;
+        /* Quoted, it must still be a row that we can read back. */
+        if (size > LIMIT_RECORD / 8 * 7)
+            return fail(error, ERROR_LIMIT,
+                        "row %" G_GUINT64_FORMAT " takes %zu MiB, and the limit is %zu (use skip-columns)",
+                        reader->rows + rows + 1, size / MIB, LIMIT_RECORD / 8 * 7 / MIB);
+        bytes += size;
+        rows += got;
+    }
+    for (size_t i = 0; i < width; i++)
+        if (!normalize_column(reader, i, rows, error))
+            return false;
+    *batch = (Batch){rows, width, reader->columns, .first_row = reader->rows};
+    reader->rows += rows;
+    return true;
+}
+
+static void close_reader(Reader *base)
+{
+    DatabaseReader *reader = (DatabaseReader *)base;
+    schema_clear(&reader->described);
+    g_time_zone_unref(reader->spelling.zone);
+    arena_clear(&reader->text);
+    g_free(reader->narrows);
+    g_free(reader->cells);
+    g_free(reader->columns);
+    g_free(reader);
+}
+
+Reader *database_read(Connection *connection, const DatabaseTable *table, const Schema *columns,
+                      GError **error)
+{
+    static const ReaderClass class = {next_batch, close_reader};
+    g_auto(Schema) result = {0};
+    if (!start_select(connection, table, columns, true, &result, error))
+        return NULL;
+    size_t width = columns->count;
+    DatabaseReader *reader = g_new(DatabaseReader, 1);
+    *reader = (DatabaseReader){
+        .base = {.class = &class, .schema = schema_copy(columns), .rows = -1},
+        .connection = connection,
+        .described = schema_copy(columns),
+        .narrows = g_new(bool, width),
+        /* Every session is set to UTC. */
+        .spelling = {.decimal_mark = MARK_POINT, .zone = g_time_zone_new_utc(), .declared = true},
+        .cells = g_new(Cell, width * batch_rows_for(width)),
+        .columns = g_new(Column, width),
+    };
+    g_autoptr(Reader) owned = &reader->base;
+    for (size_t i = 0; i < width; i++) {
+        TypeKind described = columns->fields[i].type.kind, sent = result.fields[i].type.kind;
+        if ((described == TYPE_BINARY) != (sent == TYPE_BINARY)) {
+            error_set(error, ERROR_CHANGED, "column %s has just changed its type (run the job again)",
+                      columns->fields[i].name);
+            return NULL;
+        }
+        reader->narrows[i] = described == TYPE_FLOAT && sent == TYPE_DOUBLE;
+        reader->columns[i] = (Column){reader->cells + i, width};
+    }
+    return g_steal_pointer(&owned);
+}

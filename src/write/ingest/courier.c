@@ -1,0 +1,155 @@
+/* Uploading in the background. */
+#include "write/ingest/courier.h"
+
+#include "base/lock.h"
+#include "base/log.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define RETRY_SECONDS 2
+
+struct Courier {
+    Store *store;
+    const GPtrArray *journals;
+    const Cancel *cancel;
+    pthread_t thread;
+    _Atomic uint64_t delivered;
+    GError *failure; /* of the last round; the thread's until it ends */
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    struct {
+        bool has_work, finishing;
+    } locked;
+};
+
+static bool copy_file(int file, Upload *upload, const char *path, GError **error)
+{
+    g_autofree char *bytes = g_malloc(MIB);
+    for (ssize_t got; (got = read(file, bytes, MIB)) != 0;)
+        if (got < 0 ? !fail_errno(error, "%s", path) : !upload_write(upload, bytes, (size_t)got, error))
+            return false;
+    return upload_finish(upload, error);
+}
+
+static bool deliver(Courier *courier, const Outgoing *outgoing, GError **error)
+{
+    int file = outgoing->key ? open(outgoing->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return fail_errno(error, "%s", outgoing->path);
+    g_autoptr(Upload) upload = store_upload(courier->store, outgoing->key, false, courier->cancel, error);
+    bool done = upload && copy_file(file, upload, outgoing->path, error) &&
+                (unlink(outgoing->path) == 0 || fail_errno(error, "%s", outgoing->path));
+    close(file);
+    courier->delivered += done;
+    return done;
+}
+
+static bool deliver_all(Courier *courier, GError **error)
+{
+    for (size_t i = 0; i < courier->journals->len; i++) {
+        g_autoptr(GArray) waiting = journal_outgoing(courier->journals->pdata[i]);
+        for (size_t n = 0; n < waiting->len; n++)
+            if (!deliver(courier, &g_array_index(waiting, Outgoing, n), error))
+                return false;
+    }
+    return true;
+}
+
+/* Whether this is to be the last round. */
+static bool wait_for_work(Courier *courier)
+{
+    struct timespec retry = {time(NULL) + RETRY_SECONDS, 0};
+    LOCKED(&courier->lock);
+    while (!courier->locked.finishing &&
+           (courier->failure
+                ? pthread_cond_timedwait(&courier->woken, &courier->lock, &retry) == 0
+                : !courier->locked.has_work && pthread_cond_wait(&courier->woken, &courier->lock) == 0))
+        ;
+    courier->locked.has_work = false;
+    return courier->locked.finishing;
+}
+
+static bool is_finishing(Courier *courier)
+{
+    LOCKED(&courier->lock);
+    return courier->locked.finishing;
+}
+
+static void *work(void *data)
+{
+    Courier *courier = data;
+    for (bool last = false; !last;) {
+        last = wait_for_work(courier);
+        bool failed_before = courier->failure;
+        g_clear_error(&courier->failure);
+        if (deliver_all(courier, &courier->failure)) {
+            if (failed_before)
+                log_warning("uploads work again");
+        } else if (is_finishing(courier)) {
+            break;
+        } else if (!failed_before) {
+            log_warning("%s; records wait in the spool", courier->failure->message);
+        }
+    }
+    return NULL;
+}
+
+Courier *courier_start(Store *store, const GPtrArray *journals, const Cancel *cancel, GError **error)
+{
+    Courier *courier = g_new(Courier, 1);
+    *courier = (Courier){store,
+                         journals,
+                         cancel,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .woken = PTHREAD_COND_INITIALIZER,
+                         .locked.has_work = true};
+    if (pthread_create(&courier->thread, NULL, work, courier) == 0)
+        return courier;
+    g_free(courier);
+    error_set(error, ERROR_FAILED, "cannot start a thread");
+    return NULL;
+}
+
+static void signal_courier(Courier *courier, bool *flag)
+{
+    LOCKED(&courier->lock);
+    *flag = true;
+    pthread_cond_signal(&courier->woken);
+}
+
+void courier_wake(Courier *courier)
+{
+    signal_courier(courier, &courier->locked.has_work);
+}
+
+uint64_t courier_backlog(const Courier *courier)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < courier->journals->len; i++) {
+        g_autoptr(GArray) waiting = journal_outgoing(courier->journals->pdata[i]);
+        for (size_t n = 0; n < waiting->len; n++)
+            bytes += g_array_index(waiting, Outgoing, n).size;
+    }
+    return bytes;
+}
+
+uint64_t courier_delivered(const Courier *courier)
+{
+    return courier->delivered;
+}
+
+bool courier_finish(Courier *courier, GError **error)
+{
+    signal_courier(courier, &courier->locked.finishing);
+    pthread_join(courier->thread, NULL);
+    if (!courier->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&courier->failure));
+    return false;
+}
+
+void courier_free(Courier *courier)
+{
+    g_free(courier);
+}

@@ -1,0 +1,22 @@
+/* A thread that uploads journals' finished objects, and deletes them once they are in the bucket. */
+#pragma once
+
+#include "store/store.h"
+#include "write/ingest/journal.h"
+
+typedef struct Courier Courier;
+
+/* Borrows the store and the journals, an array that must not change. */
+Courier *courier_start(Store *store, const GPtrArray *journals, const Cancel *cancel, GError **error);
+
+/* There are new objects. */
+void courier_wake(Courier *courier);
+
+/* Bytes that wait, and objects that have gone. */
+uint64_t courier_backlog(const Courier *courier);
+uint64_t courier_delivered(const Courier *courier);
+
+/* Until now a failed upload was tried again for ever. This waits for one last try of each, and ends the
+ * thread. */
+bool courier_finish(Courier *courier, GError **error);
+void courier_free(Courier *courier);

@@ -1,0 +1,9 @@
+/* Knowing an input again after a restart. */
+#pragma once
+
+#include "write/ingest/journal.h"
+
+bool resume_mark_input(int input, InputMark *mark, GError **error);
+
+/* Whether the journal was filled from this input. If so, a regular file is moved past what has been read. */
+bool resume_input(const Journal *journal, int input, const InputMark *mark);

@@ -1,0 +1,38 @@
+/* A merge job's file. */
+#pragma once
+
+#include "write/database/database.h"
+
+typedef struct {
+    char *name; /* the file's; the destination remembers what was written under it */
+    char *destination;
+    GArray *servers; /* Server */
+    char *servers_query;
+    Server servers_from;
+    char *password;
+    Login login;
+    char *tls_ca, *tls_cert, *tls_key;
+    /* Patterns for ini_like; NULL when unset. */
+    char **databases, **tables, **skip_tables, **skip_columns;
+    bool strip_number;
+    char **partitions; /* name=value */
+    unsigned connections;
+} MergeJob;
+
+/* Checks every key, and fetches the password. Paths in it are relative to the file. */
+MergeJob *merge_job_load(const char *path, GError **error);
+void merge_job_free(MergeJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MergeJob, merge_job_free)
+
+typedef enum {
+    VARIABLE_ENGINE,
+    VARIABLE_INSTANCE,
+    VARIABLE_VPC,
+    VARIABLE_DATABASE,
+    VARIABLE_TABLE,
+    VARIABLE_DATE,
+    VARIABLE_COUNT
+} Variable;
+
+/* The text with each ${variable} replaced. NULL if it names one that there isn't. */
+char *merge_job_expand(const char *text, const char *const values[VARIABLE_COUNT]);
