@@ -44,3 +44,4 @@ src_liblakemount_a_SOURCES += src/write/database/odbc.c
 src_liblakemount_a_SOURCES += src/write/database/odbc.h
 src_liblakemount_a_SOURCES += src/write/database/odbc_values.c
 endif
+dist_man_MANS += man/lakemount-job.5

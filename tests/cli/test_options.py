@@ -90,7 +90,7 @@ def test_the_man_pages_have_every_key_of_the_settings_tables():
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
     tables = re.findall(r"^const SettingKey \w+\[\] = \{(.*?)^\};", sources, re.MULTILINE | re.DOTALL)
     keys = set(re.findall(r'^    \{(?:\.name = )?"([^"]+)"', "".join(tables), re.MULTILINE))
-    tags = [tag for page in (ROOT / "man").glob("*.5") for tag in man_entries(page)]
+    tags = man_entries(ROOT / "man/lakemount-settings.5")
     assert "delimiter" in keys and {tag.partition(" = ")[0] for tag in tags if " = " in tag} == keys
 
 
