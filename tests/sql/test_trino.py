@@ -5,6 +5,7 @@ import os
 import subprocess
 import urllib.request
 from decimal import Decimal
+from operator import itemgetter
 
 import pytest
 from support.raw_tables import LAYOUTS, RAW, as_csv, as_json, as_orc, comparable
@@ -70,15 +71,15 @@ def run(trino, lake, *options):
     except RuntimeError as error:
         assert "would misread" in str(error)
         return False
-    kinds = [field["dataType"] for field in json.loads(lake.cat(f"{schema}/t/schema.json", *options))["fields"]]
+    fields = json.loads(lake.cat(f"{schema}/t/schema.json", *options))["fields"]
+    names, kinds = [field["name"] for field in fields], [field["dataType"] for field in fields]
     lines = lake.cat(f"{schema}/t/data.jsonl", *options).split("\n")[:-1]
     ours = [json.loads(line, parse_float=Decimal).values() for line in lines]
 
     def values(rows, from_engine):
         return [[comparable(value, kind, from_engine) for value, kind in zip(row, kinds, strict=True)] for row in rows]
 
-    by_id = lambda row: row[list(json.loads(lines[0])).index("id")]  # noqa: E731
-    assert values(trino(f"SELECT * FROM {schema}.t ORDER BY id"), True) == sorted(values(ours, False), key=by_id)
+    assert values(trino(f"SELECT * FROM {schema}.t ORDER BY id"), True) == sorted(values(ours, False), key=itemgetter(names.index("id")))
     return True
 
 
