@@ -44,15 +44,6 @@ void audit_block(Audit *audit, const char *cause, const char *example)
     facts_text(obstacle, "example", example);
 }
 
-void audit_retype(Audit *audit, size_t column, TypeKind kind)
-{
-    const char *name = audit->job->view->schema.fields[column].name;
-    g_autofree char *setting = g_strdup_printf("column.%s=%s", name, type_kind_name(kind));
-    g_autoptr(GString) option = g_string_new(" --set ");
-    quote_shell(NULL, setting, option);
-    g_string_append(audit->remedies, option->str);
-}
-
 static void check_settings(Audit *audit)
 {
     const ReaderOptions *options = &audit->job->settings->reader;
@@ -151,8 +142,7 @@ void audit_start(Audit *audit, Job *job)
     *audit = (Audit){.job = job,
                      .rules = rules,
                      .format = logged ? view->snapshot->format : view->format,
-                     .causes = g_hash_table_new(NULL, NULL),
-                     .remedies = g_string_new(NULL)};
+                     .causes = g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < view->object_count; i++)
         if (view->objects[i].known) {
             audit->model = audit->model ? audit->model : &view->objects[i];
@@ -217,6 +207,44 @@ static void describe_store(const Audit *audit)
     facts_text(facts, "endpoint", reached ? store->endpoint : NULL);
 }
 
+/* The type that a column must be given for the engine to read its export, or TYPE_NONE if its own will do. */
+static TypeKind export_kind(const Audit *audit, size_t column)
+{
+    const Job *job = audit->job;
+    const Type *type = &job->view->schema.fields[column].type;
+    if (type->kind == TYPE_JSON || job->view->columns[column].partition_key)
+        return TYPE_NONE;
+    ValueRange range = job->columns[column].range;
+    range.fraction = job->view->columns[column].fraction;
+    ColumnType held = dialect_type(job->dialect, type, &range);
+    g_free(held.name);
+    if (held.kind != type->kind)
+        return TYPE_STRING;
+    if (!type_has_clock(type->kind) || type->scale <= 6 ||
+        audit->rules->parquet_tolerates & QUIRK_NANOSECONDS)
+        return TYPE_NONE;
+    /* A type that is asked for gets the unit that its values need, not the one that they had. */
+    return range.fraction > 6 ? TYPE_STRING : type->kind;
+}
+
+static char *export_command(const Audit *audit)
+{
+    const Schema *schema = &audit->job->view->schema;
+    bool parquet = audit->rules->formats[FORMAT_PARQUET];
+    GString *command = g_string_new(parquet ? "lakemount export --format parquet" : "lakemount export");
+    for (size_t i = 0; parquet && i < schema->count; i++) {
+        TypeKind kind = export_kind(audit, i);
+        if (kind == TYPE_NONE)
+            continue;
+        g_autofree char *setting =
+            g_strdup_printf("column.%s=%s", schema->fields[i].name, type_kind_name(kind));
+        g_string_append(command, " --set ");
+        quote_shell(NULL, setting, command);
+    }
+    job_append_arguments(audit->job, NULL, command);
+    return g_string_free(g_string_append(command, " DESTINATION"), FALSE);
+}
+
 void audit_finish(Audit *audit)
 {
     Facts *facts = audit->job->facts;
@@ -224,16 +252,11 @@ void audit_finish(Audit *audit)
     facts_flag(facts, format_flags[audit->format], audit->format != FORMAT_AUTO);
     facts_code(facts, "format", audit->rules->formats[audit->format]);
     if (g_hash_table_size(audit->causes)) {
-        g_autoptr(GString) command = g_string_new("lakemount export");
-        g_string_append(command, audit->rules->formats[FORMAT_PARQUET] ? " --format parquet" : "");
-        g_string_append(command, audit->remedies->str);
-        job_append_arguments(audit->job, NULL, command);
-        g_string_append(command, " DESTINATION");
+        g_autofree char *command = export_command(audit);
         facts_flag(facts, "blocked", true);
-        facts_code(facts, "export", command->str);
+        facts_code(facts, "export", command);
     }
     g_hash_table_unref(audit->causes);
-    g_string_free(audit->remedies, TRUE);
 }
 
 void audit_describe_layout(const Audit *audit, const ObjectLayout *layout, Facts *facts)

@@ -11,7 +11,6 @@ typedef struct {
     uint32_t quirks;         /* of all objects */
     const CsvRules *csv;     /* the way that suits them */
     GHashTable *causes;
-    GString *remedies; /* options that the export needs */
 } Audit;
 
 /* Checks the settings, and each object by itself. */
@@ -25,9 +24,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Audit, audit_finish)
 
 /* Notes a reason to refuse, once. `cause` is static; `example`, an object or column, may be NULL. */
 void audit_block(Audit *audit, const char *cause, const char *example);
-
-/* Has the export, if one is needed, give a column this type. */
-void audit_retype(Audit *audit, size_t column, TypeKind kind);
 
 /* Sets delimiter, quote, header, quoted, multiline and gzip or bzip2. */
 void audit_describe_layout(const Audit *audit, const ObjectLayout *layout, Facts *facts);

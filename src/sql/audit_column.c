@@ -145,15 +145,9 @@ static RawColumn read_declared(Audit *audit, size_t column)
     }
     ColumnType type = dialect_type(job->dialect, ours, &range);
     if (ours->shape != SHAPE_ANY ? !type.nested && !job->dialect->types->opaque_nesting
-                                 : type.kind != ours->kind && ours->kind != TYPE_JSON) {
+                                 : type.kind != ours->kind && ours->kind != TYPE_JSON)
         audit_block(audit, "none of its types holds a column's values",
                     job->view->schema.fields[column].name);
-        audit_retype(audit, column, TYPE_STRING);
-    } else if (type_has_clock(ours->kind) && ours->scale > 6 &&
-               audit->quirks & QUIRK_NANOSECONDS & ~audit->rules->parquet_tolerates) {
-        /* A type that is asked for gets the unit that its values need, not the one that they had. */
-        audit_retype(audit, column, range.fraction > 6 ? TYPE_STRING : ours->kind);
-    }
     return (RawColumn){type.name, NULL};
 }
 

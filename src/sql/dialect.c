@@ -55,6 +55,15 @@ char *dialect_table_name(const Dialect *dialect, const char *name, const char *s
     return fit_name(&dialect->names, dialect->names.tables, name, suffix, dialect->names.longest);
 }
 
+char *dialect_schema_name(const Dialect *dialect, const char *name)
+{
+    /* Whoever can write to the bucket must not thereby write to a server's own tables. */
+    bool system =
+        g_regex_match_simple("^(information_schema|mysql|performance_schema|sys|system|pg_catalog)$", name,
+                             G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return dialect_table_name(dialect, name, system ? "_" : "");
+}
+
 const char *dialect_column_name(const Dialect *dialect, const char *name, GHashTable *taken)
 {
     const NameRules *rules = &dialect->names;

@@ -105,7 +105,8 @@ static inline const Dialect *dialect_of_queries(const Dialect *dialect)
     return dialect->queries ? dialect->queries : dialect;
 }
 
-/* A name that the engine takes, for a schema or table. One that loses letters ends in a hash of them. */
+/* A name that the engine takes. One that loses letters ends in a hash of them. */
+char *dialect_schema_name(const Dialect *dialect, const char *name);
 char *dialect_table_name(const Dialect *dialect, const char *name, const char *suffix);
 
 /* Likewise for a column. It differs from all in `taken`, a set of owned strings, and joins them. */

@@ -43,17 +43,17 @@ static const TypeRules types_spark = {TYPES_LIKE_HIVE("TIMESTAMP_NTZ", 6)};
 static const TypeRules types_maxcompute = {TYPES_LIKE_HIVE("TIMESTAMP_NTZ", 9), .max_scale = 18,
                                            .utc_by_custom = true};
 
+#define RAW_LIKE_HIVE                                                                                        \
+    .partition_kinds = PARTITION_KINDS, .plain = LAZY_SIMPLE_SERDE(true), .quoted = OPEN_CSV_SERDE,          \
+    .json_direct = JSON_KINDS, .digits = REPLACE_BY_NOTHING
+
 static const RawRules raw_hive = {
+    RAW_LIKE_HIVE,
     .schemes = {"file", "s3a", "oss", "obs"},
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_AVRO] = "AVRO"},
     .compressions = hadoop_codecs,
     .hidden = HADOOP_HIDDEN,
-    .partition_kinds = PARTITION_KINDS,
-    .plain = LAZY_SIMPLE_SERDE(true),
-    .quoted = OPEN_CSV_SERDE,
     .parquet_tolerates = QUIRK_NANOSECONDS,
-    .json_direct = JSON_KINDS,
-    .digits = REPLACE_BY_NOTHING,
     .from_hex = "UNHEX(%s)",
 };
 
@@ -104,17 +104,13 @@ static const TypeRules types_trino = {
 };
 
 static const RawRules raw_trino = {
+    RAW_LIKE_HIVE,
     .schemes = {"file", "s3", "s3", "s3"},
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "JSON", [FORMAT_AVRO] = "AVRO", [FORMAT_ICEBERG] = "iceberg",
                 [FORMAT_DELTA] = "delta"},
     .compressions = newer_codecs,
     .hidden = HADOOP_HIDDEN,
-    .partition_kinds = PARTITION_KINDS,
-    .plain = LAZY_SIMPLE_SERDE(true),
-    .quoted = OPEN_CSV_SERDE,
     .parquet_tolerates = QUIRK_NANOSECONDS,
-    .json_direct = JSON_KINDS,
-    .digits = REPLACE_BY_NOTHING,
     .from_hex = "FROM_HEX(%s)",
 };
 
@@ -127,18 +123,14 @@ const Dialect dialect_trino = {
 };
 
 static const RawRules raw_athena = {
+    RAW_LIKE_HIVE,
     .schemes = {[PROVIDER_S3] = "s3"},
     .home = PROVIDER_S3,
     .fixed_endpoint = true,
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_DELTA] = "DELTA"},
     .compressions = newer_codecs,
     .hidden = HADOOP_HIDDEN,
-    .partition_kinds = PARTITION_KINDS,
-    .plain = LAZY_SIMPLE_SERDE(true),
-    .quoted = OPEN_CSV_SERDE,
     .parquet_tolerates = QUIRK_NANOSECONDS,
-    .json_direct = JSON_KINDS,
-    .digits = REPLACE_BY_NOTHING,
     .from_hex = "FROM_HEX(%s)",
 };
 
@@ -326,17 +318,13 @@ static const TypeRules types_redshift = {
 };
 
 static const RawRules raw_redshift = {
+    RAW_LIKE_HIVE,
     .schemes = {[PROVIDER_S3] = "s3"},
     .home = PROVIDER_S3,
     .fixed_endpoint = true,
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_AVRO] = "AVRO"},
     .compressions = hadoop_codecs,
     .hidden = "._#",
-    .partition_kinds = PARTITION_KINDS,
-    .plain = LAZY_SIMPLE_SERDE(true),
-    .quoted = OPEN_CSV_SERDE,
-    .json_direct = JSON_KINDS,
-    .digits = REPLACE_BY_NOTHING,
     .from_hex = "FROM_HEX(%s)",
 };
 

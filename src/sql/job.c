@@ -207,7 +207,7 @@ void job_start(Job *job, const SqlFile *file, const SqlRequest *request, const D
                  .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .checked = is_checked(view)};
 
-    g_autofree char *schema_name = dialect_table_name(dialect, table->schema, "");
+    g_autofree char *schema_name = dialect_schema_name(dialect, table->schema);
     g_autofree char *table_name = dialect_table_name(dialect, table->name, suffix);
     g_autofree char *file_name = g_strconcat(file->directory, "/", file->name, NULL);
     char digest[DIGEST_TEXT_SIZE];

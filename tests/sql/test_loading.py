@@ -232,6 +232,16 @@ def test_duckdb_takes_a_schema_named_like_its_database(lake, tmp_path):
     assert target.sql("SELECT v FROM target.target.t") == "x\n"
 
 
+def test_a_schema_named_like_the_servers_own_goes_elsewhere(lake, postgresql, tmp_path):
+    target = PostgreSQLTarget(tmp_path, postgresql)
+    target.schema = "pg_catalog"
+    lake.put({"pg_description/a.csv": "id,v\n1,x\n"})
+    assert '"pg_catalog_"."pg_description"' in scripts(lake, target)("pg_description").read_text()
+    target.schema = "information_schema"
+    target.load(scripts(lake, target)("pg_description"))
+    assert target.sql("SELECT v FROM information_schema_.pg_description") == "x\n"
+
+
 def test_mariadb_refuses_a_target_that_cannot_roll_back_or_would_mangle_text(lake, mariadb, tmp_path):
     target = MariaDBTarget(tmp_path, mariadb)
     target.create("latin", "id INT, v TEXT CHARACTER SET latin1")
