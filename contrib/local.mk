@@ -3,7 +3,7 @@ dist_examples_DATA = contrib/systemd/lakemount-scan.service
 dist_examples_DATA += contrib/systemd/lakemount-scan.timer
 dist_examples_DATA += contrib/systemd/lakemount-merge@.service
 dist_examples_DATA += contrib/systemd/lakemount-merge@.timer
-dist_examples_DATA += contrib/systemd/users.ini
+dist_examples_DATA += contrib/users.ini
 dist_examples_DATA += contrib/systemd/mnt-lake.automount
 dist_examples_DATA += contrib/systemd/mnt-lake.mount
 
