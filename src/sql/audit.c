@@ -230,7 +230,10 @@ static TypeKind export_kind(const Audit *audit, size_t column)
 static char *export_command(const Audit *audit)
 {
     const Schema *schema = &audit->job->view->schema;
+    /* CSV is read by position, so there the names don't matter. */
     bool parquet = audit->rules->formats[FORMAT_PARQUET];
+    for (size_t i = 0; !audit->rules->picks_fields && i < schema->count; i++)
+        parquet &= dialect_can_spell(audit->job->dialect, schema->fields[i].name);
     GString *command = g_string_new(parquet ? "lakemount export --format parquet" : "lakemount export");
     for (size_t i = 0; parquet && i < schema->count; i++) {
         TypeKind kind = export_kind(audit, i);

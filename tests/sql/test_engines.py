@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shlex
 import subprocess
 from decimal import Decimal
 from pathlib import Path
@@ -207,6 +208,14 @@ def test_only_able_engines_read_quoted_text(lake, data, able):
     assert {engine for engine in EXTERNAL if REFUSAL not in (table / f"ddl/{engine}.sql").read_text()} == able
 
 
+def test_names_that_an_engine_cannot_spell_are_exported_as_csv(lake, tmp_path):
+    lake.put({"t/a.parquet": parquet({"id": [1], "名前": ["x"]})})
+    command = re.search("lakemount (export .*) DESTINATION", lake.cat("lake/t/ddl/analyticdb.sql"))[1]
+    lake.output(*shlex.split(command), tmp_path / "copy/t")
+    lake.source = str(tmp_path / "copy")
+    assert "STORED AS TEXTFILE" in lake.cat("copy/t/ddl/analyticdb.sql")
+
+
 def test_loose_files_that_share_a_directory_are_refused(lake):
     lake.put({"orders.csv": PLAIN, "users.csv": "name,age\nx,1\n"})
     assert "other tables' objects" in lake.cat("lake/orders/ddl/spark.sql")
@@ -257,6 +266,19 @@ def test_nanoseconds_are_flagged_until_read_and_then_refused_if_real(lake):
 def test_wrong_doris_settings_are_named(lake, settings, message):
     lake.put({"t/a.csv": "ratio,id\n1.5e-3,1\n"})
     assert message in lake.refusal("lake/t/ddl/doris.sql", *[word for text in settings for word in ("--set", text)])
+
+
+def test_unique_keys_lead_and_maxcompute_can_do_without_partitions(lake):
+    lake.put({"t/k=a%2Fb/a.csv": "ratio,name\n1.5e-3,x\n"})
+    text = lake.cat("lake/t/ddl/starrocks.sql", "--set", "doris-model=unique", "--set", "doris-key=Name")
+    assert "(\n    `name` VARCHAR(65533),\n    `ratio` DOUBLE," in text
+    assert "UNIQUE KEY (`name`)\nDISTRIBUTED BY HASH (`name`);" in text
+
+    assert "can't name a partition" in json.loads(lake.cat("lake/t/load/dataworks.json"))["causes"][0]
+    plain = "--set", "maxcompute-partitioned=false"
+    reader, writer = (step["parameter"] for step in json.loads(lake.cat("lake/t/load/dataworks.json", *plain))["steps"])
+    assert (reader["column"][2]["value"], writer["column"][2], writer["partition"]) == ("a/b", "k", "")
+    assert "PARTITIONED" not in lake.cat("lake/t/ddl/maxcompute.sql", *plain)
 
 
 def test_every_file_opens_and_no_name_starts_a_line(lake):

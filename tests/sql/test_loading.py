@@ -253,6 +253,21 @@ def test_mariadb_refuses_a_target_that_cannot_roll_back_or_would_mangle_text(lak
     target.check("latin", {"id": []})
 
 
+def test_a_partition_that_no_column_names_is_never_replaced(lake, tmp_path):
+    catalog = module("pyiceberg.catalog.sql").SqlCatalog("tests", uri=f"sqlite:///{tmp_path}/catalog.db")
+    catalog.create_namespace("lake")
+    rows = arrow_table({"id": [1, 2], "ratio": [0.5, 1.5]})
+    table = catalog.create_table("lake.t", rows.schema, location=f"file://{lake.root}/t")
+    with table.update_spec() as spec:
+        spec.add_identity("ratio")
+    table.append(rows)
+    target = SQLiteTarget(tmp_path)
+    script = scripts(lake, target)
+    target.load(script("t/ratio=0.5"))
+    assert "rows that may be of this partition" in target.refusal(script("t/ratio=1.5"))
+    assert "would delete other rows" in lake.refusal("lake/t/ratio=1.5/load/sqlite.sql", "--set", "load-mode=replace")
+
+
 def test_parquet_and_iceberg_go_from_s3_into_postgresql(s3_lake, postgresql, tmp_path):
     catalog = module("pyiceberg.catalog.sql").SqlCatalog(
         "tests",

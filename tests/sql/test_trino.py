@@ -79,7 +79,9 @@ def run(trino, lake, *options):
     def values(rows, from_engine):
         return [[comparable(value, kind, from_engine) for value, kind in zip(row, kinds, strict=True)] for row in rows]
 
-    assert values(trino(f"SELECT * FROM {schema}.t ORDER BY id"), True) == sorted(values(ours, False), key=itemgetter(names.index("id")))
+    assert values(trino(f"SELECT * FROM {schema}.t ORDER BY id"), True) == sorted(
+        values(ours, False), key=itemgetter(names.index("id"))
+    )
     return True
 
 
