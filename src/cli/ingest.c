@@ -16,7 +16,6 @@ static ProgressState poll_ingest(void *data)
 
 static bool run(const Options *options, Ingest *ingest, GError **error)
 {
-
     g_autoptr(Progress) progress =
         isatty(STDIN_FILENO) ? NULL : progress_begin(options, "ingesting", poll_ingest, ingest);
     return ingest_run(ingest, error);
@@ -27,11 +26,15 @@ bool command_ingest(const Options *options, GError **error)
     g_autoptr(Interruption) interruption = process_watch_signals();
     g_autoptr(Settings) settings =
         settings_load(options->config, (char *const *)options->assignments->pdata, error);
-    g_autoptr(GTimeZone) zone = settings ? calendar_zone(options->time_zone, error) : NULL;
+    if (!settings)
+        return false;
+    g_autoptr(GError) unknown = NULL;
+    g_autoptr(GTimeZone) zone = calendar_zone(options->time_zone, &unknown);
+    if (!zone)
+        return fail(error, ERROR_USAGE, "--time-zone: %s", unknown->message);
     StoreOptions store_options = lake_store_options(options);
     store_options.create = true;
-    g_autoptr(Store) destination =
-        zone ? store_open(options_operand(options, 0), &store_options, error) : NULL;
+    g_autoptr(Store) destination = store_open(options_operand(options, 0), &store_options, error);
     if (!destination)
         return false;
     g_autofree char *above = g_path_get_dirname(store_info(destination)->url);

@@ -11,8 +11,7 @@
 
 struct Courier {
     Store *store;
-    const GPtrArray *journals;
-    const Cancel *cancel;
+    const Journal *journal;
     pthread_t thread;
     _Atomic uint64_t delivered;
     GError *failure; /* of the last round; the thread's until it ends */
@@ -37,7 +36,7 @@ static bool deliver(Courier *courier, const Outgoing *outgoing, GError **error)
     int file = outgoing->key ? open(outgoing->path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return fail_errno(error, "%s", outgoing->path);
-    g_autoptr(Upload) upload = store_upload(courier->store, outgoing->key, false, courier->cancel, error);
+    g_autoptr(Upload) upload = store_upload(courier->store, outgoing->key, false, NULL, error);
     bool done = upload && copy_file(file, upload, outgoing->path, error) &&
                 (unlink(outgoing->path) == 0 || fail_errno(error, "%s", outgoing->path));
     close(file);
@@ -47,12 +46,10 @@ static bool deliver(Courier *courier, const Outgoing *outgoing, GError **error)
 
 static bool deliver_all(Courier *courier, GError **error)
 {
-    for (size_t i = 0; i < courier->journals->len; i++) {
-        g_autoptr(GArray) waiting = journal_outgoing(courier->journals->pdata[i]);
-        for (size_t n = 0; n < waiting->len; n++)
-            if (!deliver(courier, &g_array_index(waiting, Outgoing, n), error))
-                return false;
-    }
+    g_autoptr(GArray) waiting = journal_outgoing(courier->journal);
+    for (size_t i = 0; i < waiting->len; i++)
+        if (!deliver(courier, &g_array_index(waiting, Outgoing, i), error))
+            return false;
     return true;
 }
 
@@ -70,12 +67,6 @@ static bool wait_for_work(Courier *courier)
     return courier->locked.finishing;
 }
 
-static bool is_finishing(Courier *courier)
-{
-    LOCKED(&courier->lock);
-    return courier->locked.finishing;
-}
-
 static void *work(void *data)
 {
     Courier *courier = data;
@@ -86,23 +77,17 @@ static void *work(void *data)
         if (deliver_all(courier, &courier->failure)) {
             if (failed_before)
                 log_warning("uploads work again");
-        } else if (is_finishing(courier)) {
-            break;
-        } else if (!failed_before) {
+        } else if (!failed_before && !last) {
             log_warning("%s; records wait in the spool", courier->failure->message);
         }
     }
     return NULL;
 }
 
-Courier *courier_start(Store *store, const GPtrArray *journals, const Cancel *cancel, GError **error)
+Courier *courier_start(Store *store, const Journal *journal, GError **error)
 {
     Courier *courier = g_new(Courier, 1);
-    *courier = (Courier){store,
-                         journals,
-                         cancel,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .woken = PTHREAD_COND_INITIALIZER,
+    *courier = (Courier){store, journal, .lock = PTHREAD_MUTEX_INITIALIZER, .woken = PTHREAD_COND_INITIALIZER,
                          .locked.has_work = true};
     if (pthread_create(&courier->thread, NULL, work, courier) == 0)
         return courier;
@@ -126,11 +111,9 @@ void courier_wake(Courier *courier)
 uint64_t courier_backlog(const Courier *courier)
 {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < courier->journals->len; i++) {
-        g_autoptr(GArray) waiting = journal_outgoing(courier->journals->pdata[i]);
-        for (size_t n = 0; n < waiting->len; n++)
-            bytes += g_array_index(waiting, Outgoing, n).size;
-    }
+    g_autoptr(GArray) waiting = journal_outgoing(courier->journal);
+    for (size_t i = 0; i < waiting->len; i++)
+        bytes += g_array_index(waiting, Outgoing, i).size;
     return bytes;
 }
 

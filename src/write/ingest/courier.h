@@ -1,4 +1,4 @@
-/* A thread that uploads journals' finished objects, and deletes them once they are in the bucket. */
+/* A thread that uploads a journal's finished objects, and deletes them once they are in the bucket. */
 #pragma once
 
 #include "store/store.h"
@@ -6,8 +6,8 @@
 
 typedef struct Courier Courier;
 
-/* Borrows the store and the journals, an array that must not change. */
-Courier *courier_start(Store *store, const GPtrArray *journals, const Cancel *cancel, GError **error);
+/* Borrows the store and the journal. */
+Courier *courier_start(Store *store, const Journal *journal, GError **error);
 
 /* There are new objects. */
 void courier_wake(Courier *courier);

@@ -9,14 +9,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #define POLL_MILLISECONDS 100
 #define LONGEST_RECORD (16 * MIB)
 
 typedef struct {
     Ingest *ingest;
-    char *parent;        /* of this destination's journals */
-    GPtrArray *journals; /* the earlier runs', then `own` */
+    char *parent; /* of this destination's journals */
     Journal *own;
     Courier *courier;
     /* Microseconds: when the first and last bytes since the last cut came, or 0. */
@@ -61,8 +62,9 @@ static bool set_aside(Ingest *ingest, const Records *records, const char *name, 
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
                                   &failure))
         return fail(error, ERROR_FAILED, "%s", failure->message);
-    log_warning("malformed records set aside in %s: %" G_GUINT64_FORMAT ". The first because %s", path,
-                records->rejected, records->first_cause);
+    if (records->rejected)
+        log_warning("malformed records set aside in %s: %" G_GUINT64_FORMAT ". The first because %s", path,
+                    records->rejected, records->first_cause);
     ingest->rejected += records->rejected;
     return true;
 }
@@ -87,7 +89,7 @@ static bool cut(Run *run, Journal *journal, InputState state, int64_t arrival, G
     g_autofree char *directory = directory_at(ingest, arrival);
     g_autofree char *key = g_strdup_printf("%s/part-%016" G_GINT64_FORMAT "-%s%s", directory, arrival, name,
                                            records_extension(framing.format));
-    if ((records.rejected && !set_aside(ingest, &records, name, error)) ||
+    if ((records.rejects.length && !set_aside(ingest, &records, name, error)) ||
         !journal_cut(journal, &text, used, &framing, key, &records.object, error))
         return false;
     ingest->records += records.records;
@@ -103,37 +105,75 @@ static bool cut_own(Run *run, InputState state, GError **error)
     return cut(run, run->own, state, arrival, error);
 }
 
-static bool take_up_spool(Run *run, GError **error)
+static void keep_journal(void *journal)
 {
-    InputMark mark;
-    if (!resume_mark_input(run->ingest->input, &mark, error))
-        return false;
-    g_autoptr(GDir) directory = g_dir_open(run->parent, 0, NULL);
-    for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        g_autofree char *folder = g_build_filename(run->parent, name, NULL);
-        g_autoptr(GError) failure = NULL;
-        Journal *journal = g_uuid_string_is_valid(name) ? journal_adopt(folder, &failure) : NULL;
-        if (failure) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        if (!journal)
-            continue;
-        g_ptr_array_add(run->journals, journal);
-        if (!run->own && resume_input(journal, run->ingest->input, &mark))
-            run->own = journal;
-        if (!cut(run, journal, journal == run->own ? INPUT_GOES_ON : INPUT_BROKE_OFF,
-                 journal_last_arrival(journal), error))
-            return false;
-    }
-    if (!run->own && (run->own = journal_create(run->parent, &mark, error)))
-        g_ptr_array_add(run->journals, run->own);
-    return run->own;
+    journal_close(journal, false);
 }
 
+/* Those that no running process holds. */
+static bool adopt_journals(const char *parent, GPtrArray *journals, GError **error)
+{
+    g_autoptr(GDir) directory = g_dir_open(parent, 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *folder = g_build_filename(parent, name, NULL);
+        GError *failure = NULL;
+        Journal *journal = g_uuid_string_is_valid(name) ? journal_adopt(folder, &failure) : NULL;
+        if (failure) {
+            g_propagate_error(error, failure);
+            return false;
+        }
+        if (journal)
+            g_ptr_array_add(journals, journal);
+    }
+    return true;
+}
+
+/* Another input's journal gives up its whole records, and stays if that input may come again. */
+static bool inherit(Run *run, Journal *journal, const InputMark *mark, GError **error)
+{
+    bool expected = resume_is_expected(journal, mark);
+    bool done =
+        cut(run, journal, expected ? INPUT_GOES_ON : INPUT_BROKE_OFF, journal_last_arrival(journal), error) &&
+        journal_hand_over(journal, run->own, error);
+    journal_close(journal, done && !expected);
+    return done;
+}
+
+static bool take_up_journals(Run *run, GError **error)
+{
+    InputMark mark;
+    g_autoptr(GPtrArray) journals = g_ptr_array_new_with_free_func(keep_journal);
+    if (!resume_mark_input(run->ingest->input, &mark, error) || !adopt_journals(run->parent, journals, error))
+        return false;
+    for (unsigned i = 0; i < journals->len && !run->own; i++)
+        if (resume_input(journals->pdata[i], run->ingest->input, &mark))
+            run->own = g_ptr_array_steal_index(journals, i);
+    if (!run->own && !(run->own = journal_create(run->parent, &mark, error)))
+        return false;
+    while (journals->len)
+        if (!inherit(run, g_ptr_array_steal_index_fast(journals, 0), &mark, error))
+            return false;
+    return cut_own(run, INPUT_GOES_ON, error);
+}
+
+/* One process at a time, or one could find its own journal held by another, and start its input afresh. */
+static bool take_up_spool(Run *run, GError **error)
+{
+    g_autofree char *path = g_build_filename(run->parent, "lock", NULL);
+    int lock =
+        g_mkdir_with_parents(run->parent, 0700) == 0 ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (lock < 0)
+        return fail_errno(error, "cannot make a spool in %s (see --spool-dir)", run->parent);
+    bool done = (flock(lock, LOCK_EX) == 0 || fail_errno(error, "%s", path)) && take_up_journals(run, error);
+    close(lock);
+    return done;
+}
+
+/* A long record doubles the limit each time round, so that it isn't copied from cut to cut without end. */
 static uint64_t object_room(const Run *run)
 {
-    uint64_t limit = MIN(run->ingest->object_size, run->ingest->spool_size / 2),
+    uint64_t unfinished = run->own->carried - run->own->framing.head_length;
+    uint64_t limit = MAX(MIN(run->ingest->object_size, run->ingest->spool_size / 2), unfinished),
              fresh = run->own->length - run->own->carried;
     return limit - MIN(limit, fresh);
 }
@@ -210,17 +250,13 @@ static bool read_input(Run *run, bool *ended, GError **error)
                    error);
 }
 
-/* A file that wasn't read to its end keeps its journal, to say where to go on. */
-static void close_journals(Run *run, bool delivered, bool ended)
+/* An input that wasn't read to its end keeps its journal, to say where to go on. */
+static void close_own(Journal *journal, bool delivered, bool ended)
 {
-    for (size_t i = 0; i < run->journals->len; i++) {
-        Journal *journal = run->journals->pdata[i];
-        bool unfinished = journal->length > journal->framing.head_length;
-        if (delivered && unfinished)
-            log_warning("the start of an unfinished record waits in %s for the next run", journal->folder);
-        journal_close(journal,
-                      delivered && !unfinished && (journal != run->own || ended || !journal->mark.inode));
-    }
+    bool unfinished = journal->length > journal->framing.head_length;
+    if (delivered && unfinished)
+        log_warning("the start of an unfinished record waits in %s for the next run", journal->folder);
+    journal_close(journal, delivered && !unfinished && (ended || !journal->mark.inode));
 }
 
 bool ingest_run(Ingest *ingest, GError **error)
@@ -234,11 +270,10 @@ bool ingest_run(Ingest *ingest, GError **error)
     g_autofree char *parent = g_strdup_printf("%s/%.24s", ingest->spool_directory, digest);
     ingest->rejects_directory = g_build_filename(parent, "rejects", NULL);
 
-    g_autoptr(GPtrArray) journals = g_ptr_array_new();
-    Run run = {ingest, parent, .journals = journals};
+    Run run = {.ingest = ingest, .parent = parent};
     bool ended = false;
     bool done = take_up_spool(&run, error) &&
-                (run.courier = courier_start(ingest->destination, journals, NULL, error)) &&
+                (run.courier = courier_start(ingest->destination, run.own, error)) &&
                 read_input(&run, &ended, error);
     if (run.courier) {
         if (!courier_finish(run.courier, done ? error : NULL) && done)
@@ -246,6 +281,7 @@ bool ingest_run(Ingest *ingest, GError **error)
         ingest->objects = courier_delivered(run.courier);
         courier_free(run.courier);
     }
-    close_journals(&run, done, ended);
+    if (run.own)
+        close_own(run.own, done, ended);
     return done;
 }

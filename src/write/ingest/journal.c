@@ -14,6 +14,7 @@
 
 #define JOURNAL_FORMAT 1
 #define HEADER_SIZE 256 /* of a .raw, before its text */
+#define HEADER_NUMBERS 14
 #define NUMBER_DIGITS 12
 
 static char *raw_path(const Journal *journal, uint64_t number)
@@ -25,9 +26,10 @@ static void encode_header(const Journal *journal, Buffer *out)
 {
     const InputMark *mark = &journal->mark;
     const Framing *framing = &journal->framing;
-    const uint64_t numbers[] = {JOURNAL_FORMAT,  mark->device,         mark->inode,         mark->start,
-                                mark->consumed,  mark->checksum,       journal->carried,    framing->header,
-                                framing->padded, framing->head_length, framing->skip_lines, framing->width};
+    const uint64_t numbers[HEADER_NUMBERS] = {
+        JOURNAL_FORMAT,        mark->device,   mark->inode,          mark->named,       mark->start,
+        mark->consumed,        mark->checksum, journal->carried,     framing->skipping, framing->head_length,
+        framing->header_start, framing->width, framing->blank_lines, framing->padded};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         wire_put_number(out, numbers[i]);
     wire_put_text(out, mark->boot);
@@ -40,16 +42,18 @@ static void encode_header(const Journal *journal, Buffer *out)
 static bool decode_header(Journal *journal, const char *header)
 {
     Wire wire = {header, header + HEADER_SIZE, false};
-    uint64_t numbers[12];
+    uint64_t numbers[HEADER_NUMBERS];
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         numbers[i] = wire_number(&wire);
-    journal->mark = (InputMark){numbers[1], numbers[2], "", numbers[3], numbers[4], (uint32_t)numbers[5]};
-    journal->carried = numbers[6];
-    journal->framing = (Framing){.header = numbers[7],
-                                 .padded = numbers[8],
+    journal->mark =
+        (InputMark){numbers[1], numbers[2], "", numbers[3], numbers[4], numbers[5], (uint32_t)numbers[6]};
+    journal->carried = numbers[7];
+    journal->framing = (Framing){.skipping = (Skipping)MIN(numbers[8], SKIP_ALL),
                                  .head_length = (uint32_t)numbers[9],
-                                 .skip_lines = (uint32_t)numbers[10],
-                                 .width = (uint32_t)numbers[11]};
+                                 .header_start = (uint32_t)numbers[10],
+                                 .width = (uint32_t)MIN(numbers[11], LIMIT_COLUMNS),
+                                 .blank_lines = numbers[12],
+                                 .padded = numbers[13]};
     g_strlcpy(journal->mark.boot, wire_text(&wire), sizeof journal->mark.boot);
     const char *format = wire_text(&wire);
     for (Format each = 0; each < FORMAT_COUNT; each++)
@@ -57,7 +61,8 @@ static bool decode_header(Journal *journal, const char *header)
             journal->framing.format = each;
     g_strlcpy(journal->framing.delimiter, wire_text(&wire), sizeof journal->framing.delimiter);
     return !wire.broken && numbers[0] == JOURNAL_FORMAT && journal->framing.head_length <= journal->carried &&
-           journal->carried <= journal->length;
+           journal->carried <= journal->length &&
+           journal->framing.header_start <= journal->framing.head_length;
 }
 
 static bool write_durably(const char *path, const char *data, size_t length, GError **error)
@@ -125,7 +130,7 @@ Journal *journal_create(const char *parent, const InputMark *mark, GError **erro
     }
     journal->mark = *mark;
     g_autofree char *folder = g_build_filename(parent, name, NULL);
-    if (!start_raw(journal, 0, &(Buffer){0}, 0, error) ||
+    if (!start_raw(journal, 1, &(Buffer){0}, 0, error) ||
         (rename(hidden, folder) != 0 && !fail_errno(error, "%s", folder))) {
         journal_close(journal, true);
         return NULL;
@@ -255,6 +260,19 @@ bool journal_cut(Journal *journal, const Buffer *text, size_t used, const Framin
     journal->mark.checksum = segment_checksum(journal->mark.checksum, text->data + journal->carried,
                                               text->length - journal->carried);
     return start_raw(journal, journal->number + 1, text, used, error);
+}
+
+bool journal_hand_over(const Journal *journal, const Journal *heir, GError **error)
+{
+    g_autoptr(GArray) waiting = journal_outgoing(journal);
+    for (size_t i = 0; i < waiting->len; i++) {
+        const char *from = g_array_index(waiting, Outgoing, i).path;
+        g_autofree char *to = g_strdup_printf("%s/%0*d%s", heir->folder, NUMBER_DIGITS, 0,
+                                              strrchr(from, '/') + 1 + NUMBER_DIGITS);
+        if (rename(from, to) != 0)
+            return fail_errno(error, "%s", from);
+    }
+    return true;
 }
 
 static void clear_outgoing(void *data)

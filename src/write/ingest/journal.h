@@ -2,7 +2,7 @@
  *
  *     lock                held by the process that works here
  *     N.raw               the input's head, and what has been read since the last cut
- *     N.KEY.out           a finished object; KEY is escaped
+ *     N.KEY.out           a finished object; KEY is escaped. N is 0 if it came from another journal
  *
  * A cut turns the whole records of N.raw into N.KEY.out, and then renames the rest into place as N+1.raw.
  * That rename commits it: after a crash the highest .raw is the truth, and only objects numbered below it
@@ -16,6 +16,7 @@
 typedef struct {
     uint64_t device, inode;
     char boot[40];     /* pipes are numbered afresh at each boot */
+    bool named;        /* a file or a named pipe, so it may come again */
     uint64_t start;    /* where a regular file stood at first */
     uint64_t consumed; /* bytes that were read before this .raw's own */
     uint32_t checksum; /* of those */
@@ -52,6 +53,9 @@ int64_t journal_last_arrival(const Journal *journal);
 /* Stores `object`, unless it is empty, and keeps the head and what follows `used` of the journal's text. */
 bool journal_cut(Journal *journal, const Buffer *text, size_t used, const Framing *framing, const char *key,
                  const Buffer *object, GError **error);
+
+/* Moves its finished objects to another journal. */
+bool journal_hand_over(const Journal *journal, const Journal *heir, GError **error);
 
 typedef struct {
     char *path, *key;

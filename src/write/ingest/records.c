@@ -4,12 +4,11 @@
 #include "base/text.h"
 #include "format/formats.h"
 
-#define DETECT_BYTES (64 * KIB)
-
 bool records_check_settings(const TableSettings *settings, GError **error)
 {
-    static const char *const obeyed[] = {"format",  "select",     "delimiter", "record-delimiter", "header",
-                                         "columns", "skip-lines", "trim",      "max-bad-rows",     NULL};
+    static const char *const obeyed[] = {
+        "format", "select", "delimiter", "record-delimiter", "header",       "columns", "skip-lines", "trim",
+        "quote",  "escape", "null",      "short-rows",       "max-bad-rows", NULL};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, settings->values);
     for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
@@ -20,9 +19,14 @@ bool records_check_settings(const TableSettings *settings, GError **error)
     Format format = settings->reader.format;
     if (settings->table_format || (format > FORMAT_JSON && format != FORMAT_TEXT))
         return fail(error, ERROR_USAGE, "ingest reads csv, json or text");
-    if (format == FORMAT_TEXT ? settings->select != NULL : settings->reader.record_delimiter != NULL)
+    size_t for_text = 0;
+    for (const char *const *key = (const char *const[]){"format", "record-delimiter", "max-bad-rows", NULL};
+         *key; key++)
+        for_text += g_hash_table_contains(settings->values, *key);
+    if (format == FORMAT_TEXT ? for_text < g_hash_table_size(settings->values)
+                              : settings->reader.record_delimiter != NULL)
         return fail(error, ERROR_USAGE,
-                    "record-delimiter goes with format=text, and select with the other formats");
+                    "record-delimiter goes with format=text, and select and the settings of CSV don't");
     return true;
 }
 
@@ -47,8 +51,6 @@ void records_reject(Records *records, const char *cause, const char *start, cons
             records->settings->select ? g_strdup(cause) : g_strdup_printf("%s: %s", cause, excerpt);
     }
     buffer_append(&records->rejects, start, (size_t)(end - start));
-    if (end[-1] != '\n' && !records->settings->reader.record_delimiter)
-        buffer_append_byte(&records->rejects, '\n');
 }
 
 bool records_should_wait(const Records *records, const char *start, const char *end)
@@ -56,80 +58,110 @@ bool records_should_wait(const Records *records, const char *start, const char *
     return records->state == INPUT_GOES_ON && (size_t)(end - start) < records->longest;
 }
 
-const char *records_reject_line(Records *records, const char *cause, const char *start, const char *end)
+Text records_text(const Records *records, const char *start, const char *end)
 {
-    const char *line_end = memchr(start, '\n', (size_t)(end - start));
-    if (!line_end && records_should_wait(records, start, end))
-        return NULL;
-    end = line_end ? line_end + 1 : end;
-    records_reject(records, cause, start, end);
-    return end;
+    bool after_return = start < end && end[-1] == '\r' && !records->settings->reader.record_delimiter;
+    return (Text){start, end,
+                  records->state == INPUT_ENDED || (records->state == INPUT_BROKE_OFF && after_return)};
 }
 
-static const char *convert_text(Records *records, const char *start, const char *end)
+size_t records_bom_length(const char *text, size_t length)
 {
-    const char *delimiter = records->settings->reader.record_delimiter ?: "\n";
-    while (start < end) {
-        const char *stop = memmem(start, (size_t)(end - start), delimiter, strlen(delimiter));
-        if (!stop && records_should_wait(records, start, end))
-            break;
-        const char *next = stop ? stop + strlen(delimiter) : end;
-        size_t length = (size_t)((stop ? stop : end) - start);
-        if (!stop && records->state != INPUT_ENDED) {
-            records_reject(records, "it is unfinished", start, next);
-        } else if (text_valid_prefix(start, length) != length) {
-            records_reject(records, "it is not UTF-8", start, next);
-        } else {
-            buffer_append(&records->object, start, length);
-            buffer_append_text(&records->object, delimiter);
-            records->records++;
+    return length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+/* The start of the next line, or NULL if this one isn't whole. */
+static const char *next_line(const Records *records, const char *start, const char *end)
+{
+    const char *next;
+    return lines_find_end(records->settings->reader.record_delimiter, records_text(records, start, end),
+                          &next)
+               ? next
+               : NULL;
+}
+
+/* Where to stop in a line that goes on: before what may be the start of its ending. */
+static const char *pause_in_line(const Records *records, const char *start, const char *end)
+{
+    size_t kept = strlen(records->settings->reader.record_delimiter ?: "\r\r\n") - 1;
+    return records->state == INPUT_GOES_ON ? end - MIN(kept, (size_t)(end - start)) : end;
+}
+
+const char *records_reject_line(Records *records, Framing *framing, const char *cause, const char *start,
+                                const char *end)
+{
+    const char *next = next_line(records, start, end);
+    if (!next && records_should_wait(records, start, end))
+        return NULL;
+    if (!next && records->state == INPUT_GOES_ON) {
+        framing->skipping = SKIP_REST;
+        cause = "it is too long";
+    }
+    next = next ?: pause_in_line(records, start, end);
+    records_reject(records, cause, start, next);
+    return next;
+}
+
+static const char *convert_text(Records *records, Framing *framing, const char *start, const char *end)
+{
+    const char *ending = records->settings->reader.record_delimiter;
+    for (const char *next; start < end; start = next) {
+        const char *stop = lines_find_end(ending, records_text(records, start, end), &next);
+        if (!stop) {
+            next = records_reject_line(records, framing, "it is unfinished", start, end);
+            return next ?: start;
         }
-        start = next;
+        size_t length = (size_t)(stop - start);
+        if (text_valid_prefix(start, length) != length) {
+            records_reject(records, "it is not UTF-8", start, next);
+            continue;
+        }
+        buffer_append(&records->object, start, length);
+        buffer_append_text(&records->object, ending ?: "\n");
+        records->records++;
     }
     return start;
-}
-
-/* The reader knows separators, titles and headers best. If even it can't tell, rows will be set aside. */
-static void detect_csv(const Records *records, Framing *framing, const char *text, size_t length)
-{
-    ReaderOptions options = records->settings->reader;
-    ReaderRequest request = reader_request(&options, NULL);
-    const char *line_end = memrchr(text, '\n', text_valid_prefix(text, MIN(length, DETECT_BYTES)));
-    g_autoptr(Input) input = input_of_bytes(text, line_end ? (size_t)(line_end + 1 - text) : length);
-    g_autoptr(Reader) reader = reader_open(input, &request, NULL);
-    bool found = reader && reader->layout.format == FORMAT_CSV && *reader->layout.delimiter;
-    g_strlcpy(framing->delimiter, found ? reader->layout.delimiter : options.delimiter ?: ",", sizeof framing->delimiter);
-    framing->skip_lines = found ? reader->layout.skip_lines : options.skip_lines;
-    framing->padded = found && reader->layout.quirks & QUIRK_PADDING;
-    framing->header = options.header ? options.header == CHOICE_YES
-                                     : !records->settings->columns && (!found || reader->layout.header);
 }
 
 /* False until there is enough to tell by. */
 static bool detect(const Records *records, Framing *framing, const char *text, size_t length)
 {
-    size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, first = mark;
-    while (first < length && g_ascii_isspace(text[first]))
-        first++;
+    size_t mark = records_bom_length(text, length);
     Format format = records->settings->reader.format;
     if (!format)
         format = json_recognize(text + mark, length - mark) ? FORMAT_JSON : FORMAT_CSV;
-    if (format == FORMAT_CSV && !memchr(text + first, '\n', length - first) &&
-        records_should_wait(records, text, text + length))
+    Framing found = {.format = format, .head_length = (uint32_t)mark};
+    if (format == FORMAT_CSV && !records_detect_csv(records, &found, text, length))
         return false;
-    *framing = (Framing){.format = format, .head_length = (uint32_t)mark};
-    if (format == FORMAT_CSV)
-        detect_csv(records, framing, text, length);
+    *framing = found;
     return true;
+}
+
+static const char *skip_rest(Records *records, Framing *framing, const char *start, const char *end)
+{
+    const char *next = next_line(records, start, end);
+    if (next)
+        framing->skipping = SKIP_NOTHING;
+    next = next ?: pause_in_line(records, start, end);
+    buffer_append(&records->rejects, start, (size_t)(next - start));
+    return next;
 }
 
 size_t records_convert(Records *records, Framing *framing, const char *text, size_t length)
 {
     if (!framing->format && !detect(records, framing, text, length))
         return 0;
-    const char *start = text + framing->head_length, *end = text + length;
-    const char *stop = framing->format == FORMAT_CSV    ? records_convert_csv(records, framing, text, end)
-                       : framing->format == FORMAT_JSON ? records_convert_json(records, start, end)
-                                                        : convert_text(records, start, end);
-    return (size_t)(stop - text);
+    const char *at = text + framing->head_length, *end = text + length;
+    if (framing->skipping == SKIP_ALL) {
+        records_reject(records, "the input doesn't start as UTF-8 text (put zcat or iconv in front)", at,
+                       end);
+        return length;
+    }
+    if (framing->skipping)
+        at = skip_rest(records, framing, at, end);
+    if (!framing->skipping)
+        at = framing->format == FORMAT_CSV    ? records_convert_csv(records, framing, text, at, end)
+             : framing->format == FORMAT_JSON ? records_convert_json(records, framing, at, end)
+                                              : convert_text(records, framing, at, end);
+    return (size_t)(at - text);
 }

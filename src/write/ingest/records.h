@@ -5,15 +5,25 @@
 #pragma once
 
 #include "catalog/settings.h"
+#include "format/lines.h"
 
-/* What the start of the input has settled. Plain data. */
+typedef enum {
+    SKIP_NOTHING,
+    SKIP_REST, /* of a record that was too long, whose start has been set aside */
+    SKIP_ALL,  /* the input isn't text */
+} Skipping;
+
+/* What the input so far has settled. Plain data. */
 typedef struct {
     Format format; /* FORMAT_AUTO until there has been a record */
-    char delimiter[8];
-    bool header, padded;
+    Skipping skipping;
     uint32_t head_length; /* bytes of the input up to its first record: title lines and the header */
-    uint32_t skip_lines;
+    /* CSV only. */
+    uint32_t header_start; /* head_length, if there is no header */
     uint32_t width;
+    uint64_t blank_lines; /* in one column, since the last row */
+    bool padded;
+    char delimiter[8];
 } Framing;
 
 typedef enum {
@@ -35,7 +45,7 @@ typedef struct {
 /* Fails with ERROR_USAGE if a setting is given that ingest doesn't obey. */
 bool records_check_settings(const TableSettings *settings, GError **error);
 
-/* `text` starts with the input's head, and has slack. Returns how much of it is dealt with, the head
+/* `text` starts with the input's head, and has slack of zeros. Returns how much of it is dealt with, the head
  * included. */
 size_t records_convert(Records *records, Framing *framing, const char *text, size_t length);
 void records_clear(Records *records);
@@ -49,11 +59,21 @@ const char *records_extension(Format format);
 void records_reject(Records *records, const char *cause, const char *start, const char *end);
 
 /* Sets aside the line at `start`, and returns the next one; or NULL if the line isn't whole yet. */
-const char *records_reject_line(Records *records, const char *cause, const char *start, const char *end);
+const char *records_reject_line(Records *records, Framing *framing, const char *cause, const char *start,
+                                const char *end);
 
 /* Whether to leave the unfinished record at `start` for later. */
 bool records_should_wait(const Records *records, const char *start, const char *end);
 
+/* It is final if its last line is known to be whole. */
+Text records_text(const Records *records, const char *start, const char *end);
+
+size_t records_bom_length(const char *text, size_t length);
+
+/* Fills in the rest of the framing. False until there is enough to tell by. */
+bool records_detect_csv(const Records *records, Framing *framing, const char *text, size_t length);
+
 /* Each returns where it stopped. */
-const char *records_convert_csv(Records *records, Framing *framing, const char *start, const char *end);
-const char *records_convert_json(Records *records, const char *start, const char *end);
+const char *records_convert_csv(Records *records, Framing *framing, const char *head, const char *start,
+                                const char *end);
+const char *records_convert_json(Records *records, Framing *framing, const char *start, const char *end);

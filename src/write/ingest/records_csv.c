@@ -1,195 +1,280 @@
-/* CSV records. They come out as data.csv would have them, under their header. */
+/* CSV records. They are split as the lake's reader would, and come out under their header. */
 #include "base/text.h"
+#include "format/csv/record.h"
 #include "model/name.h"
-#include "stream/writer.h"
 #include "write/ingest/records.h"
 
-/* A quote that is still open after so many lines was a stray one. */
-#define MOST_QUOTED_LINES 1000
-
-typedef enum { ROW_WHOLE, ROW_UNFINISHED, ROW_MALFORMED } RowState;
+#define DETECT_BYTES (4 * MIB)
+/* An open quote with so many fitting rows after it was a stray one. */
+#define ROWS_AFTER_STRAY_QUOTE 20
 
 typedef struct {
     Records *records;
-    const Framing *framing;
-    size_t delimiter_length;
-    const char *end;
-    GArray *cells; /* of the last row */
-    Arena text;
-} Splitter;
+    Framing *framing;
+    CsvDialect dialect;
+    Cell *cells; /* of the last row */
+    Arena arena;
+    GPtrArray *names;   /* of the input's columns */
+    GArray *kept;       /* their places, as unsigned */
+    size_t least_width; /* a row may lack the nameless columns after this many */
+    char separator;     /* of the output */
+} Converter;
 
-static const char *take_quoted(Splitter *splitter, const char *at, Cell *cell, RowState *state)
+static CsvDialect dialect_of(const ReaderOptions *options, const Framing *framing)
 {
-    const char *start = ++at;
-    size_t lines = 0;
-    for (; at < splitter->end && (*at != '"' || (at + 1 < splitter->end && at[1] == '"'));
-         at += 1 + (*at == '"'))
-        if (*at == '\n' && ++lines > MOST_QUOTED_LINES)
-            break;
-    if (at == splitter->end || *at != '"') {
-        *state = at == splitter->end ? ROW_UNFINISHED : ROW_MALFORMED;
-        return at;
-    }
-    char *copy = arena_reserve(&splitter->text, (size_t)(at - start)), *out = copy;
-    for (const char *p = start; p < at; p += 1 + (*p == '"'))
-        *out++ = *p;
-    arena_commit(&splitter->text, out);
-    *cell = cell_span(copy, out, 0);
-    return at + 1;
+    CsvDialect dialect = {.delimiter = framing->delimiter,
+                          .quote = *(options->quote ?: "\""),
+                          .escape = *(options->escape ?: ""),
+                          .trim = framing->padded};
+    if (dialect.escape == dialect.quote)
+        dialect.escape = 0;
+    dialect.null = options->null;
+    csv_dialect_prepare(&dialect);
+    return dialect;
 }
 
-static bool at_delimiter(const Splitter *splitter, const char *at)
+static void find_head(const Records *records, Framing *framing, const ObjectLayout *layout, Text text)
 {
-    return *at == *splitter->framing->delimiter &&
-           memcmp(at, splitter->framing->delimiter, splitter->delimiter_length) == 0;
+    const char *start = text.start;
+    text.start += framing->head_length;
+    for (unsigned i = 0; i < layout->skip_lines; i++)
+        lines_find_end(NULL, text, &text.start);
+    framing->header_start = (uint32_t)(text.start - start);
+    CsvDialect dialect = dialect_of(&records->settings->reader, framing);
+    CsvRecord header = {.next = text.start};
+    if (layout->header)
+        csv_split(&dialect, text, NULL, 0, NULL, &header);
+    framing->head_length = (uint32_t)(header.next - start);
 }
 
-static const char *take_field(Splitter *splitter, const char *at, Cell *cell, RowState *state)
+/* As UTF-16 and compressed files are. */
+static bool is_binary(const char *text, size_t length)
 {
-    bool padded = splitter->framing->padded;
-    while (padded && at < splitter->end && *at == ' ')
-        at++;
-    bool quoted = at < splitter->end && *at == '"';
-    const char *start = quoted ? take_quoted(splitter, at, cell, state) : at;
-    if (*state != ROW_WHOLE)
-        return start;
-    for (at = start; at < splitter->end && *at != '\n' && !at_delimiter(splitter, at);)
-        at++;
-    const char *stop = at - (at > start && at[-1] == '\r' && (at == splitter->end || *at == '\n'));
-    while ((padded || quoted) && stop > start && stop[-1] == ' ')
-        stop--;
-    if (quoted && stop > start)
-        *state = ROW_MALFORMED;
-    if (!quoted)
-        *cell = stop == start || (stop - start == 2 && memcmp(start, "\\N", 2) == 0)
-                    ? cell_null()
-                    : cell_span(start, stop, 0);
-    return at;
+    size_t first_line = strcspn(text, "\r\n");
+    return first_line < length && !text[first_line];
 }
 
-static RowState split_row(Splitter *splitter, const char *at, const char **next)
+/* The reader knows separators, titles and headers best. It is shown whole lines, with bad bytes replaced. */
+bool records_detect_csv(const Records *records, Framing *framing, const char *text, size_t length)
 {
-    RowState state = ROW_WHOLE;
-    arena_reset(&splitter->text);
-    g_array_set_size(splitter->cells, 0);
-    for (;; at += splitter->delimiter_length) {
-        Cell cell = cell_null();
-        at = take_field(splitter, at, &cell, &state);
-        g_array_append_val(splitter->cells, cell);
-        if (state != ROW_WHOLE || splitter->cells->len > LIMIT_COLUMNS)
-            return state == ROW_WHOLE ? ROW_MALFORMED : state;
-        if (at == splitter->end || *at == '\n') {
-            *next = at + (at < splitter->end);
-            return at < splitter->end || splitter->records->state == INPUT_ENDED ? ROW_WHOLE : ROW_UNFINISHED;
-        }
-    }
-}
-
-/* The columns that are kept, and where each is in a row. */
-typedef struct {
-    Schema schema;
-    GArray *positions;
-    Column *columns;
-    Writer *writer;
-    bool named;
-} Output;
-
-static void add_column(const Splitter *splitter, Output *output, const char *name, unsigned position)
-{
-    char **select = splitter->records->settings->select;
-    if (select && !name_listed(select, name))
-        return;
-    schema_add(&output->schema, name, (Type){.kind = TYPE_STRING});
-    g_array_append_val(output->positions, position);
-}
-
-/* Finds the names, and the first time round where the records start. False while the header isn't whole. */
-static bool read_head(Splitter *splitter, Framing *framing, const char *text, Output *output)
-{
-    const char *at = text + (splitter->end - text >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-               *next = splitter->end;
-    for (unsigned skipped = 0;
-         at < splitter->end && (skipped < framing->skip_lines || *at == '\n' || *at == '\r'); at++)
-        skipped += *at == '\n';
-    char **given = framing->header ? NULL : splitter->records->settings->columns;
-    bool whole = (framing->header || !framing->width) && split_row(splitter, at, &next) == ROW_WHOLE;
-    if (!whole && !given && !framing->width && records_should_wait(splitter->records, text, splitter->end))
+    bool wait = records_should_wait(records, text, text + length);
+    size_t whole = MIN(length, DETECT_BYTES);
+    while (whole && (wait || whole < length) && text[whole - 1] != '\n' &&
+           (text[whole - 1] != '\r' || whole == length))
+        whole--;
+    whole = whole || wait ? whole : length;
+    ReaderOptions options = records->settings->reader;
+    options.format = FORMAT_CSV;
+    if (!options.header && records->settings->columns)
+        options.header = CHOICE_NO;
+    ReaderRequest request = reader_request(&options, NULL);
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)whole);
+    g_autoptr(Input) input = input_of_bytes(valid, strlen(valid));
+    g_autoptr(Reader) reader = reader_open(input, &request, NULL);
+    Batch batch;
+    /* A lone line may yet turn out to be a title, or to lack the separator that ends each row. */
+    if (wait && (!reader || (reader_next(reader, &batch, NULL) && !batch.rows)))
         return false;
-    if (!framing->width) {
-        framing->width = given ? g_strv_length(given) : splitter->cells->len;
-        framing->head_length = (uint32_t)((framing->header && whole ? next : at) - text);
+    if (reader) {
+        g_strlcpy(framing->delimiter, reader->layout.delimiter, sizeof framing->delimiter);
+        framing->padded = reader->layout.quirks & QUIRK_PADDING;
+        framing->width = (uint32_t)reader->schema.count;
+        find_head(records, framing, &reader->layout, (Text){text, text + whole, true});
     }
-    output->named = framing->header || given;
-    for (unsigned i = 0; i < framing->width && (whole || !framing->header); i++) {
-        const Cell *cell = framing->header ? &g_array_index(splitter->cells, Cell, i) : NULL;
-        g_autofree char *name = cell ? g_utf8_make_valid(cell->data, cell->length)
-                                : given && i < g_strv_length(given) ? g_strdup(given[i])
-                                                                    : g_strdup_printf("column_%u", i + 1);
-        add_column(splitter, output, g_strstrip(name), i);
-    }
+    if (!reader || text_valid_prefix(text, framing->head_length) < framing->head_length ||
+        is_binary(text, length))
+        *framing = (Framing){.format = FORMAT_CSV, .skipping = SKIP_ALL};
     return true;
 }
 
-static void write_row(Splitter *splitter, Output *output)
+static void read_names(Converter *converter, const char *head)
 {
-    Records *records = splitter->records;
-    if (!records->records++ && output->named)
-        csv_writer.header(&output->schema, &records->object);
-    for (size_t i = 0; i < output->schema.count; i++)
-        output->columns[i] =
-            (Column){&g_array_index(splitter->cells, Cell, g_array_index(output->positions, unsigned, i)), 1};
-    csv_writer.write(output->writer,
-                     &(Batch){.rows = 1, .width = output->schema.count, .columns = output->columns},
-                     &records->object, NULL);
-}
-
-/* NULL if the row at `at` has to wait. */
-static const char *take_row(Splitter *splitter, Output *output, const char *head, const char *at)
-{
-    Records *records = splitter->records;
-    const Framing *framing = splitter->framing;
-    const char *next = at;
-    RowState state = split_row(splitter, at, &next);
-    if (state == ROW_UNFINISHED && records_should_wait(records, at, splitter->end))
-        return NULL;
-    size_t length = (size_t)(next - at);
-    if (state == ROW_WHOLE && framing->width > 1 && strspn(at, " \t\r\n") >= length)
-        return next;
-    /* A source that starts again, or several files after one another, bring the header again. */
-    if (state == ROW_WHOLE && framing->header && framing->width > 1 && length <= framing->head_length &&
-        memcmp(at, head + framing->head_length - length, length) == 0)
-        return next;
-    const char *cause = state == ROW_UNFINISHED  ? "it is unfinished"
-                        : state == ROW_MALFORMED ? "a quote is not closed where its field ends"
-                        : splitter->cells->len != framing->width
-                            ? "it has more or fewer fields than the header"
-                        : text_valid_prefix(at, length) < length ? "it is not UTF-8"
-                        : !output->schema.count ? "the header has none of the selected fields"
-                                                : NULL;
-    if (cause)
-        return records_reject_line(records, cause, at, splitter->end);
-    write_row(splitter, output);
-    return next;
-}
-
-const char *records_convert_csv(Records *records, Framing *framing, const char *start, const char *end)
-{
-    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(Cell));
-    g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(unsigned));
-    Splitter splitter = {records, framing, strlen(framing->delimiter), end, .cells = cells};
-    Output output = {.positions = positions};
-    const char *at = start;
-    if (read_head(&splitter, framing, start, &output)) {
-        g_autofree Column *columns = output.columns = g_new(Column, output.schema.count + 1);
-        output.writer = csv_writer.open(&output.schema);
-        at += framing->head_length;
-        for (const char *next; at < end && (next = take_row(&splitter, &output, start, at));)
-            at = next;
-        csv_writer.close(output.writer);
-    } else {
-        *framing = (Framing){0};
+    const Framing *framing = converter->framing;
+    const TableSettings *settings = converter->records->settings;
+    CsvRecord header = {0};
+    CsvDialect dialect = converter->dialect;
+    dialect.null = NULL;
+    csv_dialect_prepare(&dialect);
+    if (framing->header_start < framing->head_length)
+        csv_split(&dialect, (Text){head + framing->header_start, head + framing->head_length, true},
+                  converter->cells, framing->width, &converter->arena, &header);
+    size_t given = settings->columns ? g_strv_length(settings->columns) : 0;
+    for (unsigned i = 0; i < framing->width; i++) {
+        const Cell *cell = &converter->cells[i];
+        /* Without names of its own, an object would lose a first row that is all text. */
+        char *name = i < header.width ? g_strstrip(g_strndup(cell->length ? cell->data : "", cell->length))
+                     : header.width   ? g_strdup("")
+                     : i < given      ? g_strdup(settings->columns[i])
+                                      : g_strdup_printf("column_%u", i + 1);
+        g_ptr_array_add(converter->names, name);
+        if (*name && (!settings->reader.pad_short_rows || !converter->least_width))
+            converter->least_width = i + 1;
+        if (!settings->select || name_listed(settings->select, name))
+            g_array_append_val(converter->kept, i);
     }
-    schema_clear(&output.schema);
-    arena_clear(&splitter.text);
-    return at;
+}
+
+/* The lake reads 1,50 and 1.500 by the separator beside them, so these keep theirs. */
+static char choose_separator(const Framing *framing, Text text)
+{
+    if (strcmp(framing->delimiter, ";") != 0 && strcmp(framing->delimiter, "\t") != 0)
+        return ',';
+    for (const char *at = text.start + 1; at + 1 < text.end; at++)
+        if ((*at == ',' || *at == '.') && g_ascii_isdigit(at[-1]) && g_ascii_isdigit(at[1]))
+            return *framing->delimiter;
+    return ',';
+}
+
+/* `marks` are the bytes that need quotes, besides those that always do. */
+static void write_field(Buffer *out, const Cell *cell, const char *marks)
+{
+    bool quoted = csv_plain_needs_quotes(cell->data, cell->length) || !(cell->flags & CELL_CSV_PLAIN);
+    for (; *marks && !quoted; marks++)
+        quoted = memchr(cell->data, *marks, cell->length);
+    if (!quoted) {
+        buffer_append(out, cell->data, cell->length);
+        return;
+    }
+    char *at = buffer_reserve(out, 2 * (size_t)cell->length + 2);
+    *at++ = '"';
+    for (const char *in = cell->data; in < cell->data + cell->length; *at++ = *in++)
+        if (*in == '"')
+            *at++ = '"';
+    *at++ = '"';
+    buffer_commit(out, at);
+}
+
+/* One column shows its separator by ending each line with it. */
+static void end_field(const Converter *converter, size_t index)
+{
+    Buffer *out = &converter->records->object;
+    size_t count = converter->kept->len;
+    if (index + 1 < count || (count == 1 && converter->separator != ','))
+        buffer_append_byte(out, converter->separator);
+    if (index + 1 == count)
+        buffer_append_byte(out, '\n');
+}
+
+static void write_header(const Converter *converter)
+{
+    for (size_t i = 0; i < converter->kept->len; i++) {
+        const char *name = converter->names->pdata[g_array_index(converter->kept, unsigned, i)];
+        Cell cell = cell_span(name, name + strlen(name), CELL_CSV_PLAIN);
+        if (*name)
+            write_field(&converter->records->object, &cell, ",\"\r\n;\t|\1");
+        end_field(converter, i);
+    }
+}
+
+static void write_row(const Converter *converter, const char *start, const CsvRecord *record)
+{
+    Buffer *out = &converter->records->object;
+    const unsigned *kept = (const unsigned *)converter->kept->data;
+    size_t count = converter->kept->len, first_value = 0;
+    if (!converter->records->records++)
+        write_header(converter);
+    while (first_value < count &&
+           (kept[first_value] >= record->width || cell_is_null(&converter->cells[kept[first_value]])))
+        first_value++;
+    if (first_value == count) {
+        buffer_append_text(out, "\\N"); /* or it would be a blank row, and skipped */
+    } else if (record->normal && record->width == count && count == converter->framing->width) {
+        buffer_append(out, start, (size_t)(record->end - start));
+        buffer_append_byte(out, '\n');
+        return;
+    }
+    const char marks[] = {converter->separator == ',' ? '\0' : converter->separator, '\0'};
+    for (size_t i = 0; i < count; i++) {
+        if (kept[i] < record->width && !cell_is_null(&converter->cells[kept[i]]))
+            write_field(out, &converter->cells[kept[i]], marks);
+        end_field(converter, i);
+    }
+}
+
+/* A source that starts again, or several files after one another, bring the header again. */
+static bool repeats_header(const Converter *converter, const char *head, const char *start, const char *end)
+{
+    const Framing *framing = converter->framing;
+    const char *header = head + framing->header_start, *header_end = head + framing->head_length;
+    while (header_end > header && (header_end[-1] == '\n' || header_end[-1] == '\r'))
+        header_end--;
+    start += records_bom_length(start, (size_t)(end - start));
+    return framing->width > 1 && end - start == header_end - header &&
+           memcmp(start, header, (size_t)(end - start)) == 0;
+}
+
+static bool is_stray_quote(const Converter *converter, Text text)
+{
+    size_t width = converter->framing->width;
+    if (width == 1 || !lines_find_end(NULL, text, &text.start))
+        return false;
+    CsvRecord record;
+    for (size_t i = 0; i < ROWS_AFTER_STRAY_QUOTE; i++, text.start = record.next)
+        if (csv_split(&converter->dialect, text, NULL, 0, NULL, &record) != CSV_RECORD ||
+            record.width != width)
+            return false;
+    return true;
+}
+
+static const char *fault_of(const Converter *converter, const char *start, const CsvRecord *record)
+{
+    size_t length = (size_t)(record->end - start);
+    if (!record->width)
+        return "text follows a closing quote";
+    if (record->width < converter->least_width || record->width > converter->framing->width)
+        return "it has more or fewer fields than the header";
+    if (text_valid_prefix(start, length) < length)
+        return "it is not UTF-8";
+    return converter->kept->len ? NULL : "the header has none of the selected fields";
+}
+
+/* Returns the start of the next row, or NULL if this one has to wait. */
+static const char *take_row(Converter *converter, const char *head, Text text)
+{
+    Records *records = converter->records;
+    CsvRecord record;
+    arena_reset(&converter->arena);
+    CsvStatus status = csv_split(&converter->dialect, text, converter->cells, converter->framing->width,
+                                 &converter->arena, &record);
+    if (status == CSV_UNFINISHED || status == CSV_IN_QUOTES) {
+        if (records_should_wait(records, text.start, text.end) &&
+            (status == CSV_UNFINISHED || !is_stray_quote(converter, text)))
+            return NULL;
+        return records_reject_line(records, converter->framing,
+                                   status == CSV_IN_QUOTES ? "a quote never closes" : "it is unfinished",
+                                   text.start, text.end);
+    }
+    if (csv_is_blank(&converter->dialect, text.start, record.end)) {
+        /* In one column, the reader takes it for a NULL if it stands between rows. */
+        converter->framing->blank_lines += converter->framing->width == 1 && record.width == 1;
+        return record.next;
+    }
+    if (repeats_header(converter, head, text.start, record.end))
+        return record.next;
+    const char *fault = fault_of(converter, text.start, &record);
+    for (; !fault && converter->framing->blank_lines; converter->framing->blank_lines--)
+        write_row(converter, text.start, &(CsvRecord){0});
+    if (fault)
+        records_reject(records, fault, text.start, record.next);
+    else
+        write_row(converter, text.start, &record);
+    return record.next;
+}
+
+const char *records_convert_csv(Records *records, Framing *framing, const char *head, const char *start,
+                                const char *end)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    g_autofree Cell *cells = g_new0(Cell, framing->width + 1);
+    Text text = records_text(records, start, end);
+    Converter converter = {
+        records,        framing,      dialect_of(&records->settings->reader, framing), cells,
+        .names = names, .kept = kept, .separator = choose_separator(framing, text)};
+    read_names(&converter, head);
+    for (const char *next;
+         text.start < end && !framing->skipping && (next = take_row(&converter, head, text));)
+        text.start = next;
+    arena_clear(&converter.arena);
+    return text.start;
 }

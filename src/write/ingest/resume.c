@@ -3,8 +3,12 @@
 
 #include "stream/cache.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
+
+#define REMEMBERED_DAYS 7
 
 bool resume_mark_input(int input, InputMark *mark, GError **error)
 {
@@ -12,8 +16,10 @@ bool resume_mark_input(int input, InputMark *mark, GError **error)
     if (fstat(input, &status) != 0)
         return fail_errno(error, "standard input");
     *mark = (InputMark){0};
+    struct statfs filesystem;
+    bool named = status.st_nlink && fstatfs(input, &filesystem) == 0 && filesystem.f_type != PIPEFS_MAGIC;
     if (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
-        *mark = (InputMark){.device = status.st_dev, .inode = status.st_ino};
+        *mark = (InputMark){.device = status.st_dev, .inode = status.st_ino, .named = named};
     g_autofree char *boot = NULL;
     if (S_ISREG(status.st_mode))
         mark->start = (uint64_t)lseek(input, 0, SEEK_CUR);
@@ -34,6 +40,14 @@ static bool holds(int input, uint64_t offset, uint64_t length, uint32_t wanted)
         checksum = segment_checksum(checksum, bytes, (size_t)got);
     }
     return checksum == wanted;
+}
+
+bool resume_is_expected(const Journal *journal, const InputMark *mark)
+{
+    const InputMark *own = &journal->mark;
+    bool replaced = own->inode == mark->inode && own->device == mark->device;
+    return own->named && !replaced &&
+           g_get_real_time() - journal_last_arrival(journal) < REMEMBERED_DAYS * G_TIME_SPAN_DAY;
 }
 
 bool resume_input(const Journal *journal, int input, const InputMark *mark)
