@@ -61,8 +61,9 @@ static void print_shards(const Merge *merge)
 
 static void print_keys(const char *title, const GPtrArray *keys)
 {
-    if (keys->len)
-        printf("\n%s\n", title);
+    if (!keys || !keys->len)
+        return;
+    printf("\n%s\n", title);
     for (size_t i = 0; i < keys->len; i++) {
         g_autofree char *key = text_printable(keys->pdata[i], -1);
         printf("  %s\n", key);
@@ -93,8 +94,9 @@ static bool report_failures(const MergePlan *plan, GError **error)
     for (size_t i = 0; i < plan->shards->len; i++)
         note_failure(((Shard *)plan->shards->pdata[i])->origin, ((Shard *)plan->shards->pdata[i])->problem,
                      &first, &count);
-    return !first ||
-           fail(error, (ErrorCode)first->code, "failures: %u; each keeps the object that it had", count);
+    /* The status of a wrong command line would send the user to --help. */
+    return !first || fail(error, first->code == ERROR_USAGE ? ERROR_FAILED : (ErrorCode)first->code,
+                          "failures: %u; each keeps the object that it had", count);
 }
 
 static MergePlan *make_plan(const Options *options, const MergeJob *job, const Cancel *cancel, GError **error)
@@ -111,16 +113,22 @@ bool command_merge(const Options *options, GError **error)
         return false;
     g_autoptr(Interruption) interruption = process_watch_signals();
     g_autoptr(MergePlan) plan = make_plan(options, job, &interruption->cancel, error);
+    if (!plan)
+        return false;
+    /* A dry run doesn't make a local directory, and has nothing to find in one that isn't there. */
+    bool absent =
+        options->dry_run && *job->destination == '/' && !g_file_test(job->destination, G_FILE_TEST_EXISTS);
     StoreOptions store_options = lake_store_options(options);
-    store_options.create = true;
-    g_autoptr(Store) destination = plan ? store_open(job->destination, &store_options, error) : NULL;
-    if (!destination || (!options->dry_run && !lock_destination(options, store_info(destination), error)))
+    store_options.create = !options->dry_run;
+    g_autoptr(Store) destination = absent ? NULL : store_open(job->destination, &store_options, error);
+    if ((!destination && !absent) ||
+        (!options->dry_run && !lock_destination(options, store_info(destination), error)))
         return false;
 
     g_auto(Merge) merge = {
         .plan = plan, .destination = destination, .dry_run = options->dry_run, .prune = options->prune};
     Progress *progress = progress_begin(options, "merging", poll_merge, &merge);
-    bool done = merge_run(&merge, &interruption->cancel, error);
+    bool done = absent || merge_run(&merge, &interruption->cancel, error);
     progress_end(progress);
     if (!done)
         return false;

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from support.servers import make_certificate
 from support.tools import free_port, program, wait_until
 
 USER, PASSWORD = "tests", "tests-password"
@@ -97,8 +98,15 @@ def serving(server, command, options, stop):
             process.send_signal(stop)
 
 
+def give_certificate(server, folder, options):
+    """Self-signed, so it is its own authority, and serves as a client's too."""
+    server.certificate, server.key = make_certificate(folder)
+    if "user" in options:
+        shutil.chown(server.key, options["user"])
+
+
 @contextlib.contextmanager
-def run_postgresql():
+def run_postgresql(tls=False):
     server = PostgreSQL()
     with server_folder() as (folder, options):
         (folder / "password").write_text(PASSWORD)
@@ -107,13 +115,19 @@ def run_postgresql():
         subprocess.run([program("initdb"), *setup], check=True, **options)
         # A zone far from UTC, so that code which depends on the session's shows it.
         settings = ["--fsync=off", "--timezone=Asia/Kathmandu", "--unix_socket_directories="]
+        if tls:
+            give_certificate(server, folder, options)
+            settings += ["--ssl=on", f"--ssl_cert_file={server.certificate}", f"--ssl_key_file={server.key}"]
+            settings += [f"--ssl_ca_file={server.certificate}"]
+            rules = folder / "data/pg_hba.conf"
+            rules.write_text(f"hostssl all secure all md5 clientcert=verify-ca\nhost all {USER} all md5\n")
         command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), *settings]
         with serving(server, command, options, signal.SIGQUIT):
             yield server
 
 
 @contextlib.contextmanager
-def run_mariadb():
+def run_mariadb(tls=False):
     """Any number can run at once."""
     server = MariaDB()
     with server_folder() as (folder, options):
@@ -125,6 +139,13 @@ def run_mariadb():
         )
         (folder / "init.sql").chmod(0o644)
         settings = [f"--socket={folder}/socket", f"--init-file={folder}/init.sql", "--default-time-zone=+05:45"]
+        if tls:
+            give_certificate(server, folder, options)
+            settings += [
+                f"--ssl-cert={server.certificate}",
+                f"--ssl-key={server.key}",
+                f"--ssl-ca={server.certificate}",
+            ]
         command = [program("mariadbd"), *common, "--bind-address=127.0.0.1", f"--port={server.port}", *settings]
         with serving(server, command, options, signal.SIGKILL):
             yield server

@@ -31,9 +31,14 @@ struct Driver {
                          GError **error);
     bool (*begin)(Connection *connection, const GPtrArray *tables, GError **error);
 
-    /* Optional: what follows a column's name in a SELECT, so that no digit of it is lost. */
-    const char *(*column_suffix)(const Type *type);
+    /* Optional: how to select a column so that nothing of it is lost, with ? for its name; or NULL. */
+    const char *(*selection)(const Connection *connection, const Type *type);
+    /* Optional: corrects the types that a result's description gave. */
+    bool (*refine)(Connection *connection, const DatabaseTable *table, Schema *columns, GError **error);
 };
+
+/* MySQL prints a FLOAT with six digits, and DOUBLE(10,2) with two decimals, unless it is multiplied. */
+#define MYSQL_WHOLE_FLOAT "? * 1e0"
 
 extern const Driver mysql_driver, postgresql_driver, odbc_driver;
 

@@ -219,10 +219,9 @@ static bool begin(Connection *connection, const GPtrArray *tables G_GNUC_UNUSED,
     return driver_execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT", error);
 }
 
-/* The server prints a FLOAT with six digits, and DOUBLE(10,2) with two decimals, unless it is multiplied. */
-static const char *column_suffix(const Type *type)
+static const char *selection(const Connection *connection G_GNUC_UNUSED, const Type *type)
 {
-    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE ? " * 1e0" : "";
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE ? MYSQL_WHOLE_FLOAT : NULL;
 }
 
 const Driver mysql_driver = {
@@ -238,5 +237,5 @@ const Driver mysql_driver = {
     .tables = list_tables,
     .column_names = list_columns,
     .begin = begin,
-    .column_suffix = column_suffix,
+    .selection = selection,
 };

@@ -5,21 +5,45 @@
 typedef struct OdbcProduct {
     const char *name; /* the start of its SQL_DBMS_NAME */
     const char *session[3];
-    const char *snapshot; /* first in the transaction; NULL to ask for SERIALIZABLE */
+    const char *snapshot;                    /* first in the transaction; NULL to ask for SERIALIZABLE */
+    const char *(*selection)(TypeKind kind); /* see Driver */
 } OdbcProduct;
+
+/* The driver would turn infinity into the year 9999, and drop BC and a time's fraction. */
+static const char *select_postgresql(TypeKind kind)
+{
+    return kind == TYPE_DATE || type_has_clock(kind) ? "?::text" : NULL;
+}
+
+static const char *select_mysql(TypeKind kind)
+{
+    return kind == TYPE_FLOAT || kind == TYPE_DOUBLE ? MYSQL_WHOLE_FLOAT : NULL;
+}
+
+/* Any column may hold any value. The driver would round reals to 15 digits, and make NULL of a misfit. */
+static const char *select_sqlite(TypeKind kind)
+{
+    return kind == TYPE_BINARY ? "CASE WHEN ? IS NOT NULL THEN '\\x' || lower(hex(?)) END"
+                               : "CASE typeof(?) WHEN 'real' THEN quote(?) WHEN 'blob' THEN '\\x' || "
+                                 "lower(hex(?)) ELSE CAST(? AS TEXT) END";
+}
+
+#define MYSQL_SNAPSHOT "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
 static const OdbcProduct products[] = {
     {"PostgreSQL",
      {"SET TimeZone = UTC", "SET row_security = off", "SET extra_float_digits = 3"},
-     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"},
-    {"MySQL", {"SET time_zone = '+00:00'"}, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"},
-    {"MariaDB", {"SET time_zone = '+00:00'"}, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"},
+     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+     select_postgresql},
+    {"MySQL", {"SET time_zone = '+00:00'"}, MYSQL_SNAPSHOT, select_mysql},
+    {"MariaDB", {"SET time_zone = '+00:00'"}, MYSQL_SNAPSHOT, select_mysql},
+    {"SQLite", .selection = select_sqlite},
     {"Microsoft SQL Server",
      {"SET TRANSACTION ISOLATION LEVEL SNAPSHOT", "SET TEXTSIZE 2147483647"},
-     "SET NOCOUNT ON"},
+     .snapshot = "SET NOCOUNT ON"},
     {"Oracle",
      {"ALTER SESSION SET TIME_ZONE = 'UTC'", "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,'"},
-     "SET TRANSACTION READ ONLY"},
+     .snapshot = "SET TRANSACTION READ ONLY"},
     {.name = ""},
 };
 
@@ -29,7 +53,7 @@ static const OdbcProduct products[] = {
     "UseDeclareFetch=1;Fetch=5000;BoolsAsChar=0;ByteaAsLongVarBinary=1;LFConversion=0;NO_CACHE=1;FORWARD_"   \
     "CURSOR=1;StepAPI=1;BigInt=1;NoCreat=1"
 
-enum { LISTED_CATALOG, LISTED_SCHEMA, LISTED_TABLE, LISTED_COLUMN };
+enum { LISTED_CATALOG, LISTED_SCHEMA, LISTED_TABLE, LISTED_COLUMN, LISTED_TYPE_CODE, LISTED_TYPE };
 
 static const char *const system_names[] = {"information_schema",
                                            "mysql",
@@ -225,7 +249,7 @@ static bool list_tables(Connection *base, GPtrArray *tables, GError **error)
     return rows;
 }
 
-static bool list_columns(Connection *base, const DatabaseTable *table, GPtrArray *names, GError **error)
+static GPtrArray *browse_columns(Connection *base, const DatabaseTable *table, GError **error)
 {
     OdbcConnection *connection = (OdbcConnection *)base;
     g_autoptr(GString) pattern = g_string_new(table->own_name);
@@ -233,17 +257,47 @@ static bool list_columns(Connection *base, const DatabaseTable *table, GPtrArray
     SQLFreeStmt(connection->statement, SQL_CLOSE);
     SQLRETURN status = SQLColumns(connection->statement, NULL, 0, (SQLCHAR *)table->schema,
                                   table->schema ? SQL_NTS : 0, (SQLCHAR *)pattern->str, SQL_NTS, NULL, 0);
-    g_autoptr(GPtrArray) rows = odbc_check(status, SQL_HANDLE_STMT, connection->statement, error)
-                                    ? database_query(base, NULL, NULL, error)
-                                    : NULL;
+    GPtrArray *rows = odbc_check(status, SQL_HANDLE_STMT, connection->statement, error)
+                          ? database_query(base, NULL, NULL, error)
+                          : NULL;
     /* The names were taken as patterns. */
-    for (size_t i = 0; rows && i < rows->len; i++) {
+    for (unsigned i = rows ? rows->len : 0; i-- > 0;) {
         char **row = rows->pdata[i];
-        if (strcmp(row[LISTED_TABLE], table->own_name) == 0 &&
-            (!table->schema || strcmp(row[LISTED_SCHEMA], table->schema) == 0))
-            g_ptr_array_add(names, g_strdup(row[LISTED_COLUMN]));
+        if (strcmp(row[LISTED_TABLE], table->own_name) != 0 ||
+            (table->schema && strcmp(row[LISTED_SCHEMA], table->schema) != 0))
+            g_ptr_array_remove_index(rows, i);
     }
     return rows;
+}
+
+static bool list_columns(Connection *base, const DatabaseTable *table, GPtrArray *names, GError **error)
+{
+    g_autoptr(GPtrArray) rows = browse_columns(base, table, error);
+    for (size_t i = 0; rows && i < rows->len; i++)
+        g_ptr_array_add(names, g_strdup(((char **)rows->pdata[i])[LISTED_COLUMN]));
+    return rows;
+}
+
+/* ODBC has no JSON, and only the catalog is sure to give the server's name for a type. */
+static bool refine(Connection *base, const DatabaseTable *table, Schema *columns, GError **error)
+{
+    g_autoptr(GPtrArray) rows = browse_columns(base, table, error);
+    for (size_t i = 0; rows && i < rows->len; i++) {
+        char **row = rows->pdata[i];
+        bool json = g_ascii_strcasecmp(row[LISTED_TYPE], "json") == 0 ||
+                    g_ascii_strcasecmp(row[LISTED_TYPE], "jsonb") == 0;
+        for (size_t n = 0; json && n < columns->count; n++)
+            if (columns->fields[n].type.kind == TYPE_STRING &&
+                strcmp(columns->fields[n].name, row[LISTED_COLUMN]) == 0)
+                columns->fields[n].type.kind = TYPE_JSON;
+    }
+    return rows;
+}
+
+static const char *selection(const Connection *base, const Type *type)
+{
+    const OdbcProduct *product = ((const OdbcConnection *)base)->product;
+    return product->selection ? product->selection(type->kind) : NULL;
 }
 
 static bool begin(Connection *base, const GPtrArray *tables G_GNUC_UNUSED, GError **error)
@@ -271,4 +325,6 @@ const Driver odbc_driver = {
     .tables = list_tables,
     .column_names = list_columns,
     .begin = begin,
+    .selection = selection,
+    .refine = refine,
 };

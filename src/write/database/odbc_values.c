@@ -20,12 +20,10 @@ bool odbc_check(SQLRETURN status, SQLSMALLINT kind, SQLHANDLE handle, GError **e
     return fail(error, code, "%s", g_strchomp((char *)message));
 }
 
-/* ODBC has no zoned timestamp and no JSON, so those go by the server's name for the type. */
+/* ODBC has no zoned timestamp, so that goes by the server's name for the type. */
 static Type type_of(SQLSMALLINT code, const char *name, SQLULEN size, SQLSMALLINT digits, bool is_unsigned)
 {
     uint8_t fraction = (uint8_t)CLAMP(digits, 0, 9);
-    if (strcmp(name, "json") == 0 || strcmp(name, "jsonb") == 0)
-        return (Type){.kind = TYPE_JSON};
     switch (code) {
     case SQL_BIT:
         return (Type){.kind = TYPE_BOOLEAN};

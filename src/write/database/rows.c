@@ -9,7 +9,7 @@ typedef struct {
     Reader base;
     Connection *connection;
     Schema described; /* values are normalized to these types, even once the reader's own have widened */
-    bool *narrows;    /* for each column: a float that comes as a double */
+    bool *overlong;   /* for each column: floating-point values that come with more digits than they have */
     Spelling spelling;
     Cell *cells;
     Column *columns;
@@ -18,14 +18,22 @@ typedef struct {
     bool ended;
 } DatabaseReader;
 
+static const char *selection_of(const Connection *connection, const Type *type)
+{
+    return connection->driver->selection ? connection->driver->selection(connection, type) : NULL;
+}
+
 static bool start_select(Connection *connection, const DatabaseTable *table, const Schema *columns, bool rows,
                          Schema *result, GError **error)
 {
     g_autoptr(GString) sql = g_string_new("SELECT ");
     for (size_t i = 0; i < columns->count; i++) {
-        driver_append_name(connection, sql, columns->fields[i].name);
-        if (rows && connection->driver->column_suffix)
-            g_string_append(sql, connection->driver->column_suffix(&columns->fields[i].type));
+        const char *form = rows ? selection_of(connection, &columns->fields[i].type) : NULL;
+        for (form = form ?: "?"; *form; form++)
+            if (*form == '?')
+                driver_append_name(connection, sql, columns->fields[i].name);
+            else
+                g_string_append_c(sql, *form);
         g_string_append(sql, i + 1 < columns->count ? ", " : " ");
     }
     g_string_append_printf(sql, "FROM %s%s", table->reference, rows ? "" : " WHERE 1 = 0");
@@ -42,15 +50,18 @@ bool database_describe(Connection *connection, const DatabaseTable *table, Schem
         return false;
     for (size_t i = 0; i < columns->count; i++)
         columns->fields[i].type = result.fields[i].type;
-    return true;
+    return !connection->driver->refine || connection->driver->refine(connection, table, columns, error);
 }
 
-static void narrow_float(Cell *cell, Arena *arena)
+static void shorten(Cell *cell, TypeKind kind, Arena *arena)
 {
     double value;
-    if (!number_parse_double(cell->data, cell->length, &value) || (float)value != value)
+    if (!number_parse_double(cell->data, cell->length, &value) ||
+        (kind == TYPE_FLOAT ? (float)value != value : !memchr(cell->data, 'e', cell->length)))
         return;
-    char *start = arena_reserve(arena, NUMBER_TEXT_MAX), *end = number_format_float(start, (float)value);
+    char *start = arena_reserve(arena, NUMBER_TEXT_MAX);
+    char *end =
+        kind == TYPE_FLOAT ? number_format_float(start, (float)value) : number_format_double(start, value);
     arena_commit(arena, end);
     *cell = cell_span(start, end, CELL_CSV_PLAIN);
 }
@@ -75,6 +86,8 @@ static bool normalize_column(DatabaseReader *reader, size_t column, size_t rows,
         return true;
     if (type->kind == TYPE_NONE || type->kind == TYPE_STRING)
         return check_text(reader, column, rows, error);
+    for (size_t row = 0; reader->overlong[column] && row < rows; row++)
+        shorten(&reader->cells[row * reader->described.count + column], type->kind, &reader->text);
     ValueProfile values = {0};
     infer_add_text(&values, &reader->columns[column], rows, &reader->spelling);
     if (infer_is_canonical(&values, type, &reader->spelling))
@@ -82,8 +95,6 @@ static bool normalize_column(DatabaseReader *reader, size_t column, size_t rows,
     bool misfit = false;
     for (size_t row = 0; row < rows; row++) {
         Cell *cell = &reader->cells[row * reader->described.count + column], canonical;
-        if (reader->narrows[column])
-            narrow_float(cell, &reader->text);
         /* SQLite lets any column hold the text NA, which is not NULL here. */
         if (value_normalize(cell, &reader->spelling, type, &reader->text, &canonical) &&
             cell_is_null(&canonical) == cell_is_null(cell)) {
@@ -136,7 +147,7 @@ static void close_reader(Reader *base)
     schema_clear(&reader->described);
     g_time_zone_unref(reader->spelling.zone);
     arena_clear(&reader->text);
-    g_free(reader->narrows);
+    g_free(reader->overlong);
     g_free(reader->cells);
     g_free(reader->columns);
     g_free(reader);
@@ -155,7 +166,7 @@ Reader *database_read(Connection *connection, const DatabaseTable *table, const 
         .base = {.class = &class, .schema = schema_copy(columns), .rows = -1},
         .connection = connection,
         .described = schema_copy(columns),
-        .narrows = g_new(bool, width),
+        .overlong = g_new(bool, width),
         /* Every session is set to UTC. */
         .spelling = {.decimal_mark = MARK_POINT, .zone = g_time_zone_new_utc(), .declared = true},
         .cells = g_new(Cell, width * batch_rows_for(width)),
@@ -164,12 +175,13 @@ Reader *database_read(Connection *connection, const DatabaseTable *table, const 
     g_autoptr(Reader) owned = &reader->base;
     for (size_t i = 0; i < width; i++) {
         TypeKind described = columns->fields[i].type.kind, sent = result.fields[i].type.kind;
-        if ((described == TYPE_BINARY) != (sent == TYPE_BINARY)) {
+        if ((described == TYPE_BINARY) != (sent == TYPE_BINARY) &&
+            !selection_of(connection, &columns->fields[i].type)) {
             error_set(error, ERROR_CHANGED, "column %s has just changed its type (run the job again)",
                       columns->fields[i].name);
             return NULL;
         }
-        reader->narrows[i] = described == TYPE_FLOAT && sent == TYPE_DOUBLE;
+        reader->overlong[i] = (described == TYPE_FLOAT || described == TYPE_DOUBLE) && sent != described;
         reader->columns[i] = (Column){reader->cells + i, width};
     }
     return g_steal_pointer(&owned);

@@ -4,6 +4,8 @@
 #include "catalog/ini.h"
 #include "model/name.h"
 
+#include <stdlib.h>
+
 #define MOST_CONNECTIONS 256
 
 typedef struct {
@@ -226,17 +228,25 @@ MergeJob *merge_job_load(const char *path, GError **error)
     if (!sections)
         return NULL;
     g_autoptr(MergeJob) job = g_new(MergeJob, 1);
-    *job = (MergeJob){.name = g_path_get_basename(path),
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *printable = g_utf8_make_valid(real ?: absolute, -1);
+    *job = (MergeJob){.name = g_strconcat(g_get_host_name(), ":", printable, NULL),
                       .servers = g_array_new(FALSE, FALSE, sizeof(Server)),
                       .partitions = ini_list("instance=${instance},db=${database}"),
                       .connections = 4};
     g_array_set_clear_func(job->servers, (GDestroyNotify)server_clear);
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
     if (read_sections(&(Loading){job, folder, false}, sections, error))
         return g_steal_pointer(&job);
     error_add_context(error, "%s", path);
     return NULL;
+}
+
+bool merge_job_exists(const char *name)
+{
+    g_autofree char *here = g_strconcat(g_get_host_name(), ":", NULL);
+    return g_str_has_prefix(name, here) && g_file_test(name + strlen(here), G_FILE_TEST_EXISTS);
 }
 
 void merge_job_free(MergeJob *job)

@@ -4,7 +4,7 @@
 #include "write/database/database.h"
 
 typedef struct {
-    char *name; /* the file's; the destination remembers what was written under it */
+    char *name; /* HOST:PATH of the file; the destination remembers what was written under it */
     char *destination;
     GArray *servers; /* Server */
     char *servers_query;
@@ -23,6 +23,9 @@ typedef struct {
 MergeJob *merge_job_load(const char *path, GError **error);
 void merge_job_free(MergeJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MergeJob, merge_job_free)
+
+/* Whether a job of this name is still where the name says, as far as this host can tell. */
+bool merge_job_exists(const char *name);
 
 typedef enum {
     VARIABLE_ENGINE,

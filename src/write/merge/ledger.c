@@ -92,8 +92,59 @@ static bool is_unknown(const MergePlan *plan, const char *origin)
     return false;
 }
 
+static GHashTable *shards_by_origin(const MergePlan *plan)
+{
+    GHashTable *shards = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < plan->shards->len; i++)
+        g_hash_table_insert(shards, ((Shard *)plan->shards->pdata[i])->origin, plan->shards->pdata[i]);
+    return shards;
+}
+
+/* The plan's shard of which the entry is a copy in the same table, if any. */
+static Shard *twin_of(const LedgerEntry *entry, GHashTable *shards)
+{
+    Shard *shard = g_hash_table_lookup(shards, entry->origin);
+    return shard && partition_path_within(entry->key, shard->target) ? shard : NULL;
+}
+
+/* A job that wrote one of our shards into our table, and is no longer there, was this job. */
+static void take_over_former_names(Ledger *ledger, const MergePlan *plan, GHashTable *shards)
+{
+    g_autoptr(GHashTable) former = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (GTreeNode *node = g_tree_node_first(ledger->entries); node; node = g_tree_node_next(node)) {
+        const LedgerEntry *entry = g_tree_node_value(node);
+        if (strcmp(entry->job, plan->job->name) != 0 && twin_of(entry, shards) &&
+            !merge_job_exists(entry->job))
+            g_hash_table_add(former, g_strdup(entry->job));
+    }
+    for (GTreeNode *node = g_tree_node_first(ledger->entries); node; node = g_tree_node_next(node)) {
+        LedgerEntry *entry = g_tree_node_value(node);
+        if (g_hash_table_contains(former, entry->job)) {
+            g_free(entry->job);
+            entry->job = g_strdup(plan->job->name);
+        }
+    }
+}
+
+static void refuse_doubles(const Ledger *ledger, const MergePlan *plan, GHashTable *shards)
+{
+    for (GTreeNode *node = g_tree_node_first(ledger->entries); node; node = g_tree_node_next(node)) {
+        const LedgerEntry *entry = g_tree_node_value(node);
+        Shard *shard = twin_of(entry, shards);
+        if (shard && !shard->problem && strcmp(entry->job, plan->job->name) != 0 &&
+            strcmp(entry->series, shard->series) != 0)
+            error_set(
+                &shard->problem, ERROR_EXISTS,
+                "its rows would count twice: the job %s has written them to %s (remove one of the jobs)",
+                entry->job, entry->key);
+    }
+}
+
 void ledger_claim(Ledger *ledger, const MergePlan *plan)
 {
+    g_autoptr(GHashTable) shards = shards_by_origin(plan);
+    take_over_former_names(ledger, plan, shards);
+    refuse_doubles(ledger, plan, shards);
     for (size_t i = 0; i < plan->shards->len; i++) {
         Shard *shard = plan->shards->pdata[i];
         const LedgerEntry *entry = g_tree_lookup(ledger->entries, shard->key);
@@ -133,9 +184,7 @@ bool ledger_save(const Ledger *ledger, const Cancel *cancel, GError **error)
 Leftovers ledger_leftovers(const Ledger *ledger, const MergePlan *plan)
 {
     Leftovers leftovers = {g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(GHashTable) shards = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < plan->shards->len; i++)
-        g_hash_table_insert(shards, ((Shard *)plan->shards->pdata[i])->origin, plan->shards->pdata[i]);
+    g_autoptr(GHashTable) shards = shards_by_origin(plan);
     for (GTreeNode *node = g_tree_node_first(ledger->entries); node; node = g_tree_node_next(node)) {
         const LedgerEntry *entry = g_tree_node_value(node);
         const Shard *shard = g_hash_table_lookup(shards, entry->origin);

@@ -22,7 +22,8 @@ Ledger *ledger_load(Store *store, const Cancel *cancel, GError **error);
 void ledger_free(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
-/* Enters the plan's objects. A shard whose key is taken by anything but its own earlier copy gets a problem.
+/* Enters the plan's objects, and takes over those of the job's former names. A shard gets a problem if its
+ * key is taken by anything but its own earlier copy, or another job has it in the same table under another.
  */
 void ledger_claim(Ledger *ledger, const MergePlan *plan);
 bool ledger_save(const Ledger *ledger, const Cancel *cancel, GError **error);

@@ -1,6 +1,7 @@
 /* Finding a job's databases and tables. */
 #include "write/merge/plan.h"
 
+#include "base/log.h"
 #include "base/parallel.h"
 #include "catalog/ini.h"
 #include "catalog/settings.h"
@@ -16,6 +17,7 @@ static void free_shard(void *data)
     g_free(shard->key);
     g_free(shard->series);
     schema_clear(&shard->columns);
+    schema_clear(&shard->skipped);
     g_clear_error(&shard->problem);
     g_free(shard);
 }
@@ -182,19 +184,44 @@ static char *object_key(const MergeJob *job, const ShardDatabase *database, cons
     return key;
 }
 
-bool merge_skips_column(const MergeJob *job, const char *table, const char *column)
+static bool names_column(const char *pattern, const char *table, const char *column)
 {
     g_autofree char *stripped = settings_strip_number(table);
-    for (char **pattern = job->skip_columns; pattern && *pattern; pattern++) {
-        g_autofree char *lower = g_utf8_casefold(*pattern, -1);
-        for (size_t i = 0; i < 2; i++) {
-            g_autofree char *name = g_strconcat(i ? stripped : table, ".", column, NULL);
-            g_autofree char *folded = g_utf8_casefold(name, -1);
-            if (ini_like((char *[]){lower, NULL}, folded))
-                return true;
-        }
+    g_autofree char *lower = g_utf8_casefold(pattern, -1);
+    for (size_t i = 0; i < 2; i++) {
+        g_autofree char *name = g_strconcat(i ? stripped : table, ".", column, NULL);
+        g_autofree char *folded = g_utf8_casefold(name, -1);
+        if (ini_like((char *[]){lower, NULL}, folded))
+            return true;
     }
     return false;
+}
+
+bool merge_skips_column(const MergeJob *job, const char *table, const char *column)
+{
+    for (char **pattern = job->skip_columns; pattern && *pattern; pattern++)
+        if (names_column(*pattern, table, column))
+            return true;
+    return false;
+}
+
+static bool is_used(const MergePlan *plan, const char *pattern)
+{
+    for (size_t i = 0; i < plan->shards->len; i++) {
+        const Shard *shard = plan->shards->pdata[i];
+        for (size_t n = 0; n < shard->skipped.count; n++)
+            if (names_column(pattern, shard->table->name, shard->skipped.fields[n].name))
+                return true;
+    }
+    return false;
+}
+
+/* Not an error, since MySQL hides a column that the user has no right to. */
+static void warn_of_unused_patterns(const MergePlan *plan)
+{
+    for (char **pattern = plan->job->skip_columns; pattern && *pattern; pattern++)
+        if (!is_used(plan, *pattern))
+            log_warning("skip-columns: %s matches no column that the user can see", *pattern);
 }
 
 static bool describe_shard(const MergeJob *job, Connection *connection, Shard *shard, GError **error)
@@ -203,8 +230,9 @@ static bool describe_shard(const MergeJob *job, Connection *connection, Shard *s
     if (!names)
         return false;
     for (size_t i = 0; i < names->len; i++)
-        if (!merge_skips_column(job, shard->table->name, names->pdata[i]))
-            schema_add(&shard->columns, names->pdata[i], (Type){0});
+        schema_add(merge_skips_column(job, shard->table->name, names->pdata[i]) ? &shard->skipped
+                                                                                : &shard->columns,
+                   names->pdata[i], (Type){0});
     if (!shard->columns.count)
         return fail(error, ERROR_USAGE, "no column is left to copy (see skip-tables)");
     return database_describe(connection, shard->table, &shard->columns, error);
@@ -275,5 +303,7 @@ MergePlan *merge_plan(const MergeJob *job, const Cancel *cancel, GError **error)
     bool done = find_databases(plan, cancel, error) &&
                 parallel_for(plan->databases->len, job->connections, plan_database, plan, cancel, error) &&
                 gather_shards(plan, error);
+    if (done)
+        warn_of_unused_patterns(plan);
     return done ? g_steal_pointer(&plan) : NULL;
 }

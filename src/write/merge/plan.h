@@ -11,7 +11,8 @@ typedef struct {
     char *key;
     char *series;   /* the key with ${date} left in */
     Schema columns; /* as described, less the skipped ones */
-    uint64_t rows;  /* once it is copied */
+    Schema skipped;
+    uint64_t rows; /* once it is copied */
     GError *problem;
 } Shard;
 
