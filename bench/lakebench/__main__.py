@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from lakebench import limits, orders, race, remote
+from lakebench import limits, orders, race, remote, shards
 from lakebench.measure import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "overflow": limits.larger_than_the_cache,
     "memory": limits.resident_memory,
     "scaling": limits.scaling,
+    "merge": shards.against_dumps,
 }
 
 
