@@ -134,7 +134,7 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
 {
     Catalog *catalog = visit->catalog;
     g_auto(Places) places = {0};
-    if (!places_find(visit, table, path, &places, error))
+    if (!places_find_all(visit, table, path, &places, error))
         return NULL;
     RootCheck check = {visit, places.roots};
     /* Whole shards are many, and their listings show their logs anyway. */
@@ -144,7 +144,7 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
         (table->origin.kind == TABLE_PARTITIONS && !*path && !places_descend(visit, table, &places, error)))
         return NULL;
 
-    ListOptions limits = {true, options->max_objects, options->max_bytes};
+    ListOptions limits = {true, options->max_objects, options->max_bytes, NULL};
     for (;;) {
         g_autoptr(Snapshot) snapshot = snapshot_new(catalog->store, table->origin.directory, NULL);
         snapshot->shares_directory = table->origin.kind != TABLE_DIRECTORY;
@@ -156,6 +156,6 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
             return g_steal_pointer(&snapshot);
         }
         /* All so far are skipped, and their bytes won't be read. */
-        limits = (ListOptions){true, LIMIT_GROWTH * MAX(snapshot->objects->len, 1), 0};
+        limits = (ListOptions){true, LIMIT_GROWTH * MAX(snapshot->objects->len, 1), 0, NULL};
     }
 }

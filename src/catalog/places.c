@@ -199,16 +199,62 @@ static bool probe(const Visit *visit, const Table *table, const Place *place, co
     return kept != NULL;
 }
 
+/* How much of `name` the listing's first entry in byte order shares; SIZE_MAX if an escape could follow. */
+static size_t first_difference(const Listing *listing, size_t directory_length, const char *name)
+{
+    const char *first = listing->directories->len ? listing->directories->pdata[0] : NULL;
+    const char *object = listing->objects->len ? g_array_index(listing->objects, Object, 0).key : NULL;
+    if (!first || (object && strcmp(object, first) < 0))
+        first = object;
+    size_t shared = 0;
+    for (first += directory_length; name[shared] && first[shared] == name[shared];)
+        shared++;
+    return name[shared] && (unsigned char)first[shared] <= '%' ? SIZE_MAX : shared;
+}
+
+/* Whether some directory may spell a plain name with an escape. Such a one starts as the name does, and then
+ * has a %, which sorts before every plain character. So the first entry under a prefix of the name rules out
+ * escapes for as far as it follows the name, and one character more. */
+static bool find_escapes(const Visit *visit, const char *directory, const char *name, bool *found,
+                         GError **error)
+{
+    g_autoptr(Kept) glance = listings_glance(visit, directory, error);
+    if (!glance)
+        return false;
+    g_auto(Listing) narrower = {0};
+    const Listing *listing = glance->value;
+    while (!listing->complete) {
+        size_t shared = first_difference(listing, strlen(directory), name);
+        *found = shared == SIZE_MAX;
+        if (shared >= strlen(name) - 1)
+            return true;
+        g_autofree char *starting = g_strndup(name, shared + 1);
+        listing_clear(&narrower);
+        if (!store_list(visit->catalog->store, directory,
+                        &(ListOptions){.max_entries = 1, .starting = starting}, &narrower, visit->cancel,
+                        error))
+            return false;
+        listing = &narrower;
+    }
+    for (size_t i = 0; i < listing->directories->len; i++)
+        *found |= strchr((const char *)listing->directories->pdata[i] + strlen(directory), '%') != NULL;
+    return true;
+}
+
 /* In a level too large for a glance, a plain name is asked for directly. Any other may have been escaped in
  * several ways, and only the whole listing shows them all. */
 static bool find_child(const Visit *visit, const Table *table, const Place *place, const char *name,
-                       GArray *found, GError **error)
+                       Places *places, GError **error)
 {
+    GArray *found = places->places;
     g_autoptr(Kept) glance = get_level(visit, table, place, true, error);
     if (!glance)
         return false;
     const Level *level = glance->value;
-    if (!level->complete && level->predictable && is_plain(name))
+    bool direct = !level->complete && level->predictable && is_plain(name), escaped = false;
+    if (direct && places->thorough && !find_escapes(visit, place->directory, name, &escaped, error))
+        return false;
+    if (direct && !escaped)
         return probe(visit, table, place, name, name, found, error) &&
                probe(visit, table, place, name, strchr(name, '=') + 1, found, error);
     g_autoptr(Kept) whole = level->complete ? NULL : get_level(visit, table, place, false, error);
@@ -252,7 +298,7 @@ static bool descend(const Visit *visit, const Table *table, Places *places, cons
     for (size_t i = 0; i < parents->len && table->origin.kind != TABLE_FILES; i++) {
         const Place *place = &g_array_index(parents, Place, i);
         g_autoptr(Kept) kept = name ? NULL : get_level(visit, table, place, false, error);
-        if (name ? !find_child(visit, table, place, name, places->places, error) : !kept)
+        if (name ? !find_child(visit, table, place, name, places, error) : !kept)
             return false;
         const GArray *children = kept ? ((const Level *)kept->value)->children : NULL;
         for (size_t j = 0; children && j < children->len; j++)
@@ -324,11 +370,12 @@ bool places_refuse(const Table *table, const char *path, GError **error)
                 shown);
 }
 
-bool places_find(const Visit *visit, const Table *table, const char *path, Places *places, GError **error)
+static bool find(const Visit *visit, const Table *table, const char *path, bool thorough, Places *places,
+                 GError **error)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     *places = (Places){g_ptr_array_new_with_free_func((GDestroyNotify)partition_free), places_array(),
-                       g_strv_length(names)};
+                       g_strv_length(names), thorough};
     if (!find_roots(visit, table, path, places->roots, error))
         return false;
     size_t depth = 0;
@@ -348,6 +395,16 @@ bool places_find(const Visit *visit, const Table *table, const char *path, Place
         if (!descend(visit, table, places, names[depth], error))
             return false;
     return places->places->len || !*path || places_refuse(table, path, error);
+}
+
+bool places_find(const Visit *visit, const Table *table, const char *path, Places *places, GError **error)
+{
+    return find(visit, table, path, false, places, error);
+}
+
+bool places_find_all(const Visit *visit, const Table *table, const char *path, Places *places, GError **error)
+{
+    return find(visit, table, path, true, places, error);
 }
 
 void places_clear(Places *places)

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *roots; /* Partition: those that overlap the path */
     GArray *places;   /* Place, in byte order; none lies within another */
     size_t depth;     /* of the path */
+    bool thorough;    /* see places_find_all */
 } Places;
 
 /* Whether a path starts with a partition_time that spans several levels, and can be found all the same. */
@@ -22,6 +23,11 @@ bool places_can_trace(const Table *table, const char *path);
 
 /* A partition that doesn't exist is ERROR_NOT_FOUND. */
 bool places_find(const Visit *visit, const Table *table, const char *path, Places *places, GError **error);
+
+/* The same, for reading rows. In a huge level it takes a few more requests, so as not to miss a directory
+ * that escapes what needs no escape. */
+bool places_find_all(const Visit *visit, const Table *table, const char *path, Places *places,
+                     GError **error);
 void places_clear(Places *places);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
 

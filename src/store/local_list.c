@@ -87,7 +87,8 @@ static bool read_entries(const Walk *walk, DIR *stream, const char *directory, G
         const struct dirent *entry = readdir(stream);
         if (!entry)
             return !errno || fail_errno(error, "can't list it");
-        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, ".."))
+        if (g_str_equal(entry->d_name, ".") || g_str_equal(entry->d_name, "..") ||
+            (walk->options->starting && !g_str_has_prefix(entry->d_name, walk->options->starting)))
             continue;
         if (!real && entry->d_type != DT_REG && !(real = local_resolve(walk->store, directory, error)))
             return false;

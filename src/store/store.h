@@ -85,6 +85,7 @@ typedef struct {
      * prefix of the whole listing, and may exceed the limit by a page. */
     size_t max_entries;
     uint64_t max_bytes;
+    const char *starting; /* if not `recursive`, and not NULL: only the names that start with this */
 } ListOptions;
 
 /* A directory that doesn't exist is empty. A long recursive listing fans out over subdirectories.

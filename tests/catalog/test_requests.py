@@ -64,6 +64,12 @@ def test_a_huge_level_still_shows_its_log_and_all_spellings(fake_lake):
     assert "_spark_metadata" in fake_lake.refusal("lake/t/K=1099/data.csv", "--scan-limit", "100")
 
 
+@pytest.mark.parametrize("spelling", ["k=2%2D150", "k=%32-150", "%6B=2-150", "k=2-15%30"])
+def test_a_needless_escape_is_found_in_a_huge_level(fake_lake, spelling):
+    fill(fake_lake, [*(f"t/k={n // 1000}-{n % 1000:03}/f.csv" for n in range(3000)), f"t/{spelling}/f.csv"])
+    assert fake_lake.cat("lake/t/k=2-150/data.csv", "--scan-limit", "100").count("ann") == 2
+
+
 def test_one_hour_is_found_without_listing_the_others(fake_lake, fake_s3):
     fill(
         fake_lake,

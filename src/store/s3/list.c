@@ -171,8 +171,9 @@ bool s3_list(Store *base, const char *directory, const ListOptions *options, Lis
              const Cancel *cancel, GError **error)
 {
     S3Store *store = (S3Store *)base;
+    g_autofree char *prefix = g_strconcat(directory, options->starting, NULL);
     g_auto(Pager)
-        pager = {.store = store, .prefix = directory, .recursive = options->recursive, .cancel = cancel};
+        pager = {.store = store, .prefix = prefix, .recursive = options->recursive, .cancel = cancel};
     bool whole_tree = options->recursive && !options->max_entries && !options->max_bytes;
     if (whole_tree ? !list_below(store, directory, base->info.concurrency, listing, cancel, error)
                    : !list_pages(&pager, options, listing, error))
