@@ -1,5 +1,6 @@
 """Compression is known by content, and what is broken, or is not UTF-8, is refused with its cause."""
 
+import gzip
 import io
 import random
 import struct
@@ -114,3 +115,11 @@ def test_text_that_starts_like_a_magic_number(name):
 def test_a_bomb_is_refused_at_the_record_limit():
     bomb = CODECS["zstd"](b'a,b\n1,"') + CODECS["zstd"](b"x" * 2**24) * 4000
     assert "line 2: a record is longer than the limit" in raw_refusal(bomb)
+
+
+@pytest.mark.parametrize("line", [1, 50_000])
+def test_garbled_json_is_blamed_on_its_archive(lake, line):
+    text = b"".join(b'{"id":%d}\n' % n for n in range(1, 200_000))
+    stored = gzip.compress(text, 0).replace(b'{"id":%d}' % line, b'{"id":%d]' % line)
+    message = lake.put({"t/a.json.gz": stored}).refusal("lake/t/data.csv")
+    assert "gzip" in message and "max-bad-rows" not in message

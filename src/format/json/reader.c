@@ -215,10 +215,19 @@ static bool read_batch(JsonReader *self, GError **error)
     }
 }
 
+static bool read_batch_or_blame(JsonReader *self, GError **error)
+{
+    if (read_batch(self, error))
+        return true;
+    if (error && error_is(*error, ERROR_BAD_DATA))
+        source_blame_archive(self->source, error);
+    return false;
+}
+
 static bool json_reader_next(Reader *reader, Batch *batch, GError **error)
 {
     JsonReader *self = (JsonReader *)reader;
-    if (!read_batch(self, error))
+    if (!read_batch_or_blame(self, error))
         return false;
     self->primed = false;
     rows_lend(self->rows, batch);
