@@ -92,7 +92,7 @@ def test_rejected_rows_keep_their_lines_in_a_large_object(lake):
         ("Staff, March\n\nid;name\n1;ann\n", ["line 1", "Staff, March", "skip-lines"]),
         ("id,size\n,cm\n1,5\n2,7\n", ["line 2", "units"]),
         ("item,cost\ntea,2\nTotal,2\n\n", ["last row", "total"]),
-        ("id,v\n1,a\nid,v\n2,b\n", ["repeats the header"]),
+        ("id,v\n1,a\nid,v\n2,b\n", ["repeat the header"]),
         ("note\nhi, you\nbye\n", ["one column", "delimiter"]),
     ],
 )

@@ -136,6 +136,17 @@ static void pass_header(const Source *source, const Reading *reading, CsvPlan *p
     plan->line += header->line + 1 + header->record.breaks;
 }
 
+/* Several names are evidence enough. A single one may well be a value too, unless it stands above typed ones.
+ */
+static bool is_unlike_rows(const Reading *reading)
+{
+    const Sample *sample = &reading->sample;
+    size_t header = reading->titles;
+    return sample_is_text(sample, header) &&
+           (sample->rows[header].filled > 1 ||
+            (sample_is_word(sample, header, 0) && sample_is_typed(sample, header + 1, 0)));
+}
+
 static size_t choose_width(const Reading *reading, const ReaderRequest *request)
 {
     const Schema *declared = request->options->declared;
@@ -186,6 +197,7 @@ bool csv_detect(Source *source, const ReaderRequest *request, Reader *reader, Cs
     reader->layout.quirks = source->bom ? QUIRK_BOM : 0;
     if (reading.header)
         pass_header(source, &reading, plan, &reader->layout);
+    plan->header_is_no_row = reading.header && !options->declared && is_unlike_rows(&reading);
     settle_dialect(&reading, options, &plan->dialect, &reader->layout);
     return true;
 }

@@ -9,6 +9,7 @@ typedef struct {
     size_t least_width;      /* a row may lack the nameless, empty columns after this many */
     size_t start;            /* where in the window the rows start */
     uint64_t line;           /* and on which line */
+    bool header_is_no_row;   /* if it comes again, files were joined */
     char named_delimiter[2]; /* that of a sep= line, to which the dialect then points */
 } CsvPlan;
 

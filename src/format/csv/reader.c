@@ -216,10 +216,14 @@ static bool next_batch(Reader *base, Batch *batch, GError **error)
         return true;
     if (!reader->columns)
         allocate_rows(reader);
-    rows->count = 0;
-    arena_reset(&rows->arena);
-    if (!fill_rows(reader, error))
-        return false;
+    do {
+        rows->count = 0;
+        arena_reset(&rows->arena);
+        if (!fill_rows(reader, error))
+            return false;
+        if (reader->plan.header_is_no_row)
+            csv_watch_drop_headers(&reader->watch, base, rows);
+    } while (!rows->count && !is_finished(reader));
     base->layout.quirks = rows->quirks;
     base->next_offset = reader->source->offset + reader->at;
     *batch = (Batch){.rows = rows->count,
@@ -228,7 +232,7 @@ static bool next_batch(Reader *base, Batch *batch, GError **error)
                      .lines = rows->lines,
                      .csv_rows = reader->plan.dialect.may_be_normal ? rows->texts : NULL,
                      .csv_width = rows->width};
-    csv_watch_batch(&reader->watch, base, batch);
+    csv_watch_batch(&reader->watch, batch);
     if (is_at_end(reader))
         csv_watch_finish(&reader->watch, base);
     return true;

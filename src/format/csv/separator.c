@@ -75,6 +75,9 @@ static void read_with(Reading *reading, const CsvDialect *dialect, const char *d
     const Sample *sample = &reading->sample;
     if (!reading->header) {
         reading->width = sample_usual_width(sample, 0);
+        for (size_t row = 0; request->options->pad_short_rows && reading->width > 1 && row < sample->count;
+             row++)
+            reading->width = MAX(reading->width, sample->rows[row].record.width);
         return;
     }
     reading->width = sample->rows[reading->titles].record.width;

@@ -3,6 +3,7 @@
 #include "format/csv/title.h"
 
 #define KEY_AND_VALUE 2
+#define COMPARED_COLUMNS 16
 
 /* A row that may be the header, and what is known about it. */
 typedef struct {
@@ -121,6 +122,45 @@ static bool may_be_one_column(const Header *header)
     return below < header->number || (header->row->prose && header->sample->rows[0].record.width == 1);
 }
 
+static bool holds(const Sample *sample, size_t row, Cell value)
+{
+    for (size_t column = 0; column < MIN(sample->rows[row].span, COMPARED_COLUMNS); column++) {
+        Cell cell = sample_cell(sample, row, column);
+        if (cell.length == value.length && memcmp(cell.data, value.data, cell.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Values recur, but names don't, unless a whole header does. */
+static bool recurs_below(const Sample *sample, size_t number)
+{
+    for (size_t row = number + 1; row < sample->count; row++) {
+        size_t names = 0, found = 0;
+        for (size_t column = 0; column < MIN(sample->rows[number].span, COMPARED_COLUMNS); column++) {
+            Cell name = sample_cell(sample, number, column);
+            names += name.length > 0;
+            found += name.length && holds(sample, row, name);
+        }
+        if (found && found < names)
+            return true;
+    }
+    return false;
+}
+
+/* Without a typed column or a blank line, only the look of the rows tells a header from one of them. */
+static bool may_be_a_row(const Header *header)
+{
+    const Sample *sample = header->sample;
+    if (header->proven || header->row->after_blank)
+        return false;
+    bool lists = sample->rows[0].record.width == 1;
+    for (size_t row = header->number + 1; lists && row < sample->count; row++)
+        if (sample->rows[row].record.width != header->row->record.width && sample->rows[row].filled > 1)
+            return true;
+    return recurs_below(sample, header->number);
+}
+
 static bool is_header_after_titles(const Sample *sample, size_t number)
 {
     const SampleRow *row = &sample->rows[number], *above = row - 1;
@@ -136,7 +176,7 @@ static bool is_header_after_titles(const Sample *sample, size_t number)
         if (!is_title(&header, line, closed))
             return false;
     }
-    return !may_be_one_column(&header) && !hold_a_table(sample, number);
+    return !may_be_one_column(&header) && !may_be_a_row(&header) && !hold_a_table(sample, number);
 }
 
 size_t title_count(const Sample *sample)
