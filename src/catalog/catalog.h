@@ -110,6 +110,11 @@ typedef struct {
  * them, they needn't be opened again to compare it. */
 void catalog_save_heads(Catalog *catalog, CatalogTable *table, const ObjectHead *heads, size_t count);
 
+/* Fails with ERROR_UNSUPPORTED if the first objects of two stems in one partition are unrelated. A snapshot
+ * has been checked for that by a few heads only. */
+bool catalog_check_heads(CatalogTable *table, const Snapshot *snapshot, const ObjectHead *heads, size_t count,
+                         GError **error);
+
 /* Forgets the profiles of objects that a complete snapshot of the whole table no longer has. */
 void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot);
 

@@ -8,6 +8,7 @@
 
 #define RELATED_PERCENT 70
 #define STEM_HEADS 16 /* in one snapshot */
+#define STEM_KINDS 64 /* sets of names in one partition that each further one is compared with */
 #define HEAD_MEMORY MIB
 
 enum { HEAD_NAMED = 'n', HEAD_HEADERLESS = 'h', HEAD_UNREADABLE = 'u' };
@@ -265,11 +266,18 @@ static char *describe_unrelated(const Head *one, const Head *other)
                            first, second);
 }
 
+static bool may_mix_stems(const Table *table, const Snapshot *snapshot)
+{
+    char **include = table->public.settings->include;
+    return table->origin.kind == TABLE_FILES || snapshot->declared.count ||
+           (include && g_strv_contains((const char *const *)include, "*"));
+}
+
 bool heads_check_stems(const Visit *visit, const Table *table, const Snapshot *snapshot, char **refusal,
                        GError **error)
 {
     const TableSettings *settings = table->public.settings;
-    if (snapshot->declared.count || (settings->include && g_strv_contains((void *)settings->include, "*")))
+    if (may_mix_stems(table, snapshot))
         return true;
     g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(GArray) heads = choose_heads(snapshot, ends);
@@ -285,5 +293,68 @@ bool heads_check_stems(const Visit *visit, const Table *table, const Snapshot *s
                 *refusal = describe_unrelated(one, other);
         }
     }
+    return true;
+}
+
+/* The first object of each stem in one partition, less those that have the same names as an earlier one. */
+typedef struct {
+    GHashTable *stems, *descriptions;
+    GArray *heads;
+} Neighbours;
+
+static Neighbours *neighbours_of(GHashTable *partitions, const Partition *partition)
+{
+    Neighbours *neighbours = g_hash_table_lookup(partitions, partition);
+    if (neighbours)
+        return neighbours;
+    neighbours = g_new(Neighbours, 1);
+    *neighbours = (Neighbours){
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL), heads_new()};
+    g_hash_table_insert(partitions, (Partition *)partition, neighbours);
+    return neighbours;
+}
+
+static void neighbours_free(void *data)
+{
+    Neighbours *neighbours = data;
+    g_hash_table_unref(neighbours->stems);
+    g_hash_table_unref(neighbours->descriptions);
+    g_array_unref(neighbours->heads);
+    g_free(neighbours);
+}
+
+static bool neighbours_admit(Neighbours *neighbours, const ObjectHead *found, GError **error)
+{
+    if (!g_hash_table_add(neighbours->stems, directory_stem(found->entry->object.key)))
+        return true;
+    GBytes *description = describe(found->fields, found->layout);
+    if (!g_hash_table_add(neighbours->descriptions, description))
+        return true;
+    Head head = {.object = &found->entry->object};
+    parse_head(description, &head);
+    g_array_append_val(neighbours->heads, head);
+    for (guint i = 0; !head.headerless && i < MIN(neighbours->heads->len - 1, STEM_KINDS); i++) {
+        const Head *other = &g_array_index(neighbours->heads, Head, i);
+        if (!other->headerless && heads_unrelated(other, &head)) {
+            g_autofree char *refusal = describe_unrelated(other, &head);
+            return fail(error, ERROR_UNSUPPORTED, "%s", refusal);
+        }
+    }
+    return true;
+}
+
+bool catalog_check_heads(CatalogTable *table, const Snapshot *snapshot, const ObjectHead *heads, size_t count,
+                         GError **error)
+{
+    bool alike = true;
+    for (size_t i = 1; alike && i < count; i++)
+        alike = schema_same_names(heads[0].fields, heads[i].fields);
+    if (alike || may_mix_stems((const Table *)table, snapshot))
+        return true;
+    g_autoptr(GHashTable) partitions = g_hash_table_new_full(NULL, NULL, NULL, neighbours_free);
+    for (size_t i = 0; i < count; i++)
+        if (!neighbours_admit(neighbours_of(partitions, heads[i].entry->partition), &heads[i], error))
+            return false;
     return true;
 }

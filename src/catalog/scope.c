@@ -100,8 +100,8 @@ static bool make_logged(const Visit *visit, const MemoRequest *request, void *pr
                         GError **error)
 {
     const Query *query = request->data;
-    made->value = query->logged->load(visit->catalog->store, request->directory, query->version, previous,
-                                      visit->cancel, error);
+    made->value = query->logged->load(visit->catalog->store, request->directory, query->version,
+                                      query->table->rules.zone, previous, visit->cancel, error);
     made->weight = made->value ? snapshot_weight(made->value) : 0;
     return made->value != NULL;
 }
@@ -155,8 +155,7 @@ static bool make_taken(const Visit *visit, const MemoRequest *request, G_GNUC_UN
         return false;
     made->partial = !taken->snapshot->complete;
     made->weight = snapshot_weight(taken->snapshot);
-    return query->logged || query->table->origin.kind == TABLE_FILES ||
-           heads_check_stems(visit, query->table, taken->snapshot, &taken->refusal, error);
+    return query->logged || heads_check_stems(visit, query->table, taken->snapshot, &taken->refusal, error);
 }
 
 Snapshot *catalog_snapshot(Catalog *catalog, const Scope *scope, const SnapshotOptions *options,

@@ -16,9 +16,10 @@ typedef struct {
                       const Cancel *cancel, GError **error);
     /* The whole table, sealed: as of `*version`, or as it is now if that is NULL. Reads only metadata.
      * `previous` is an earlier result for the same arguments, or NULL; if nothing has been committed since,
-     * it is returned with one more reference. Errors name the metadata file. */
-    Snapshot *(*load)(Store *store, const char *directory, const int64_t *version, Snapshot *previous,
-                      const Cancel *cancel, GError **error);
+     * it is returned with one more reference. `zone`, or UTC for NULL, is that of times which the metadata
+     * gives without one. Errors name the metadata file. */
+    Snapshot *(*load)(Store *store, const char *directory, const int64_t *version, GTimeZone *zone,
+                      Snapshot *previous, const Cancel *cancel, GError **error);
     /* TableVersion, oldest first. */
     GArray *(*versions)(Store *store, const char *directory, const Cancel *cancel, GError **error);
 } LoggedFormat;

@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "model/value.h"
 #include "table/delta/replay.h"
 #include "table/delta/schema.h"
 #include "table/logged/builder.h"
@@ -18,6 +19,7 @@ typedef struct {
     const TableColumn **partition_columns;
     size_t partition_count;
     Arena values;
+    GTimeZone *zone; /* the writer's, if the settings tell; borrowed, and only while the table is built */
     bool assumes_utc;
 } DeltaTable;
 
@@ -113,6 +115,19 @@ static const Json *find_value(const Json *values, const char *name)
     return NULL;
 }
 
+/* A value without a zone is in the writer's, which the log doesn't record. `out` has it as if that were UTC.
+ */
+static void apply_zone(DeltaTable *table, const TableColumn *column, const Json *value, Cell *out)
+{
+    Cell written = {arena_copy(&table->values, value->text, value->length), (uint32_t)value->length, 0},
+         zoned;
+    if (value_normalize(&written, &(Spelling){.zone = table->zone, .declared = true}, &column->type,
+                        &table->values, &zoned))
+        *out = zoned;
+    else
+        table->assumes_utc = true;
+}
+
 static bool parse_partition(DeltaTable *table, const char *text, Constant *constants, GError **error)
 {
     g_autoptr(Json) values = text ? json_parse(text, strlen(text), NULL) : NULL;
@@ -124,8 +139,8 @@ static bool parse_partition(DeltaTable *table, const char *text, Constant *const
             g_autofree char *shown = text_printable(column->name, -1);
             return fail_in(error, "partition column %s", shown);
         }
-        table->assumes_utc |= column->type.kind == TYPE_TIMESTAMPTZ && !cell_is_null(&constants[i].value) &&
-                              !strpbrk(value->text, "Z+");
+        if (column->type.kind == TYPE_TIMESTAMPTZ && !cell_is_null(&constants[i].value))
+            apply_zone(table, column, value, &constants[i].value);
     }
     return true;
 }
@@ -172,9 +187,8 @@ static bool build(Snapshot *snapshot, const DeltaState *state, GError **error)
         if (!add_file(&builder, action, error))
             return false;
     if (table->assumes_utc)
-        g_ptr_array_add(
-            snapshot->notes,
-            g_strdup("The log gives timestamp partition values without a zone; they are read as UTC."));
+        g_ptr_array_add(snapshot->notes, g_strdup("The log gives timestamp partition values without a zone; "
+                                                  "they are read as UTC (see the time-zone setting)."));
     builder_finish(&builder);
     return true;
 }
@@ -187,8 +201,29 @@ static Digest digest_segment(const GArray *segment)
     return digest_of(&fields);
 }
 
-static Snapshot *delta_load(Store *store, const char *directory, const int64_t *version, Snapshot *previous,
-                            const Cancel *cancel, GError **error)
+/* A commit that was cut at a line end looks whole, but some writers count the live files in a file beside it.
+ * That file is optional, so one that is damaged proves nothing. */
+static bool check_count(Store *store, const DeltaLog *log, int64_t version, const DeltaState *state,
+                        const Cancel *cancel, GError **error)
+{
+    const Object *checksum = delta_log_checksum(log, version);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Json) json = checksum ? files_read_json(store, checksum, cancel, &cause) : NULL;
+    if (error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    int64_t found = g_hash_table_size(state->files), counted = files_json_int(json, "numFiles", found);
+    return counted == found ||
+           fail(error, ERROR_BAD_DATA,
+                "it counts %" PRId64 " live files, but the log gives %" PRId64
+                ": a commit is cut short or was changed",
+                counted, found) ||
+           files_blame(store, checksum, error);
+}
+
+static Snapshot *delta_load(Store *store, const char *directory, const int64_t *version, GTimeZone *zone,
+                            Snapshot *previous, const Cancel *cancel, GError **error)
 {
     static const SnapshotClass class = {open_file, table_free, file_free};
     TableHome home = {store, directory, NULL};
@@ -209,9 +244,11 @@ static Snapshot *delta_load(Store *store, const char *directory, const int64_t *
         return NULL;
 
     const LogFile *last = &g_array_index(segment, LogFile, segment->len - 1);
+    if (!check_count(store, &log, last->version, &state, cancel, error))
+        return NULL;
     g_autoptr(Snapshot) snapshot = snapshot_new(store, directory, &class);
     DeltaTable *table = snapshot->detail = g_new(DeltaTable, 1);
-    *table = (DeltaTable){.source = source, .home = {store, snapshot->directory, NULL}};
+    *table = (DeltaTable){.source = source, .home = {store, snapshot->directory, NULL}, .zone = zone};
     snapshot->metadata = g_strdup_printf("version %" PRId64, last->version);
     snapshot->mtime = last->object->mtime;
     if (build(snapshot, &state, error))

@@ -112,6 +112,15 @@ int64_t delta_log_latest(const DeltaLog *log)
     return MAX(last_version(log->commits), last_version(log->checkpoints));
 }
 
+const Object *delta_log_checksum(const DeltaLog *log, int64_t version)
+{
+    g_autofree char *name = g_strdup_printf("%020" PRId64 ".crc", version);
+    for (size_t i = log->listing.objects->len; i-- > 0;)
+        if (g_str_equal(files_name(&g_array_index(log->listing.objects, Object, i)), name))
+            return &g_array_index(log->listing.objects, Object, i);
+    return NULL;
+}
+
 GArray *delta_log_segment(const DeltaLog *log, int64_t version, GError **error)
 {
     if (version < 0 || version > delta_log_latest(log)) {

@@ -27,6 +27,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeltaLog, delta_log_clear)
 
 int64_t delta_log_latest(const DeltaLog *log);
 
+/* The version's .crc file, or NULL. */
+const Object *delta_log_checksum(const DeltaLog *log, int64_t version);
+
 /* LogFile: a checkpoint's parts, if there is one, then each later commit up to `version`. */
 GArray *delta_log_segment(const DeltaLog *log, int64_t version, GError **error);
 

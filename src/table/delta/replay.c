@@ -3,7 +3,15 @@
 
 #include "base/parallel.h"
 
-enum { COLUMN_ADD, COLUMN_REMOVE, COLUMN_METADATA, COLUMN_PROTOCOL, COLUMN_SIDECAR, COLUMN_COUNT };
+enum {
+    COLUMN_ADD,
+    COLUMN_REMOVE,
+    COLUMN_METADATA,
+    COLUMN_PROTOCOL,
+    COLUMN_SIDECAR,
+    COLUMN_INFO,
+    COLUMN_COUNT
+};
 
 /* One file of the log, and what it says. */
 typedef struct {
@@ -12,6 +20,7 @@ typedef struct {
     Json *protocol, *metadata;
     GPtrArray *actions;  /* FileAction */
     GPtrArray *sidecars; /* their paths */
+    int64_t promised;    /* how many actions a commit says that it has, at least */
 } LogPart;
 
 typedef struct {
@@ -78,11 +87,26 @@ static bool add_action(LogPart *part, const Json *json, const char *path, bool a
     return vector_descriptor_parse(json_get(json, "deletionVector"), &action->vector, error);
 }
 
+/* Only delta-rs's counts of a write are sure to be of actions. Spark's include files that it never commits.
+ */
+static int64_t count_promised(const Json *info)
+{
+    if (strcmp(files_json_string(info, "operation", ""), "WRITE") != 0)
+        return 0;
+    const Json *metrics = json_get(info, "operationMetrics");
+    return CLAMP(files_json_int(metrics, "num_added_files", 0), 0, INT32_MAX) +
+           CLAMP(files_json_int(metrics, "num_removed_files", 0), 0, INT32_MAX);
+}
+
 static bool take_action(LogPart *part, size_t column, const Cell *cell, GError **error)
 {
     g_autoptr(Json) json = json_parse(cell->data, cell->length, error);
     if (!json)
         return false;
+    if (column == COLUMN_INFO) {
+        part->promised = count_promised(json);
+        return true;
+    }
     if (column == COLUMN_METADATA || column == COLUMN_PROTOCOL) {
         Json **kept = column == COLUMN_METADATA ? &part->metadata : &part->protocol;
         json_free(*kept);
@@ -114,10 +138,19 @@ static bool read_part(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
     const Reading *reading = data;
     LogPart *part = reading->parts[index];
     /* A checkpoint's removals are only for VACUUM, and can outnumber its live files. */
-    RowVisitor visitor = {
-        {"add", part->checkpoint ? "" : "remove", "metaData", "protocol", "sidecar"}, visit_row, part};
-    return (!part->sidecar || store_stat(reading->home->store, &part->object, cancel, error)) &&
-           files_read_rows(reading->home->store, &part->object, &visitor, cancel, error);
+    RowVisitor visitor = {{"add", part->checkpoint ? "" : "remove", "metaData", "protocol", "sidecar",
+                           part->checkpoint ? "" : "commitInfo"},
+                          visit_row,
+                          part};
+    Store *store = reading->home->store;
+    if ((part->sidecar && !store_stat(store, &part->object, cancel, error)) ||
+        !files_read_rows(store, &part->object, &visitor, cancel, error))
+        return false;
+    return part->actions->len >= part->promised ||
+           fail(error, ERROR_BAD_DATA,
+                "it is cut short: it names %u files, but its commitInfo says %" G_GINT64_FORMAT,
+                part->actions->len, part->promised) ||
+           files_blame(store, &part->object, error);
 }
 
 static bool read_parts(const TableHome *home, GPtrArray *parts, const Cancel *cancel, GError **error)

@@ -147,8 +147,9 @@ static bool build(Snapshot *snapshot, const IcebergMetadata *metadata, const int
     return true;
 }
 
-static Snapshot *iceberg_load(Store *store, const char *directory, const int64_t *version, Snapshot *previous,
-                              const Cancel *cancel, GError **error)
+static Snapshot *iceberg_load(Store *store, const char *directory, const int64_t *version,
+                              G_GNUC_UNUSED GTimeZone *zone, Snapshot *previous, const Cancel *cancel,
+                              GError **error)
 {
     static const SnapshotClass class = {open_file, table_free, g_free};
     TableHome home = {store, directory, NULL};

@@ -206,6 +206,36 @@ static bool list_manifests(Reading *reading, const Json *snapshot, const Cancel 
            files_blame(store, &object, error);
 }
 
+static int64_t summary_count(const Json *snapshot, const char *key)
+{
+    return CLAMP(g_ascii_strtoll(files_json_string(json_get(snapshot, "summary"), key, "0"), NULL, 10), 0,
+                 SEQUENCE_MAX);
+}
+
+/* A manifest list can be cut between two blocks too. Writers keep the summary's totals by adding and
+ * subtracting, and a table must not fail for one slip there, so both files and rows have to be missing. */
+static bool check_totals(const Json *snapshot, const GPtrArray *entries, GError **error)
+{
+    int64_t files[] = {summary_count(snapshot, "total-data-files"),
+                       summary_count(snapshot, "total-delete-files")};
+    int64_t rows[] = {summary_count(snapshot, "total-records"),
+                      summary_count(snapshot, "total-position-deletes") +
+                          summary_count(snapshot, "total-equality-deletes")};
+    for (size_t i = 0; i < entries->len; i++) {
+        const ManifestEntry *entry = entries->pdata[i];
+        size_t kind = entry->content != CONTENT_DATA;
+        files[kind]--;
+        rows[kind] -= entry->rows < 0 ? rows[kind] : MIN(rows[kind], entry->rows);
+    }
+    for (size_t kind = 0; kind < G_N_ELEMENTS(files); kind++)
+        if (files[kind] > 0 && rows[kind] > 0)
+            return fail(error, ERROR_BAD_DATA,
+                        "the manifest list is cut short: it lacks %" PRId64
+                        " of the %s files that the snapshot's summary counts",
+                        files[kind], kind ? "delete" : "data");
+    return true;
+}
+
 bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, const Json *snapshot,
                     const GPtrArray *specs, Manifests *result, const Cancel *cancel, GError **error)
 {
@@ -220,7 +250,8 @@ bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, cons
         for (size_t j = 0; j < manifest->entries->len; j++)
             g_ptr_array_add(result->entries, &g_array_index(manifest->entries, ManifestEntry, j));
     }
-    return true;
+    return check_totals(snapshot, result->entries, error) ||
+           files_blame(home->store, metadata->object, error);
 }
 
 void manifests_clear(Manifests *manifests)
