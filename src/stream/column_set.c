@@ -47,6 +47,13 @@ char **column_set_spellings(const Schema *fields)
     return spellings;
 }
 
+void column_set_gather(GHashTable *spellings, const Schema *fields)
+{
+    g_autofree char **own = column_set_spellings(fields);
+    for (size_t i = 0; own[i]; i++)
+        g_hash_table_add(spellings, own[i]);
+}
+
 static const char *written_name(const char *spelling)
 {
     const char *colon = strchr(spelling, ':');
@@ -122,6 +129,16 @@ void column_set_assign(ColumnSet *set, const char *spelling, size_t index)
         g_ptr_array_remove_index(left, position);
     g_ptr_array_add(column_set_at(set, index)->spellings, g_strdup(spelling));
     g_hash_table_insert(set->by_spelling, g_strdup(spelling), GSIZE_TO_POINTER(index + 1));
+}
+
+void column_set_copy(ColumnSet *set, const TableColumn *column)
+{
+    TableColumn *copy = column_set_append(set, column->name, column->base);
+    copy->values = column->values;
+    copy->declared = type_copy(&column->declared);
+    copy->ignored = column->ignored;
+    for (size_t i = 0; i < column->spellings->len; i++)
+        column_set_assign(set, column->spellings->pdata[i], set->columns->len - 1);
 }
 
 /* One object's fields, while they are being given columns. */

@@ -12,9 +12,10 @@ typedef struct {
     char *base; /* the cleaned name, before any _2 */
     GPtrArray *spellings;
     ValueProfile values;
-    Type declared;  /* what objects declare beyond that: a nested type they agree on, or a time's digits */
-    bool ignored;   /* it came after the columns were frozen */
-    bool disagrees; /* a partition key: some row has another value in the data column of its name */
+    Type declared;   /* what objects declare beyond that: a nested type they agree on, or a time's digits */
+    bool ignored;    /* it came after the columns were frozen */
+    bool partitions; /* a table format is partitioned by it */
+    bool disagrees;  /* a partition key: some row has another value in the data column of its name */
 } TableColumn;
 
 typedef struct {
@@ -33,6 +34,9 @@ static inline TableColumn *column_set_at(const ColumnSet *set, size_t index)
 
 char **column_set_spellings(const Schema *fields);
 
+/* Adds them to a set that frees its strings. */
+void column_set_gather(GHashTable *spellings, const Schema *fields);
+
 /* The name as written; NULL if it had none. */
 char *column_set_source_name(const char *spelling);
 
@@ -45,6 +49,9 @@ void column_set_add(ColumnSet *set, char *const *spellings);
 /* For restoring a stored set. */
 TableColumn *column_set_append(ColumnSet *set, const char *name, const char *base);
 void column_set_assign(ColumnSet *set, const char *spelling, size_t index);
+
+/* Appends a column of another set. */
+void column_set_copy(ColumnSet *set, const TableColumn *column);
 
 /* An index, or -1. */
 int column_set_find(const ColumnSet *set, const char *spelling);

@@ -185,6 +185,31 @@ static void apply_tallies(ColumnSet *set, Tally *tallies, size_t objects, bool e
     }
 }
 
+static bool is_withdrawn(const TableColumn *column, GHashTable *withdrawn, GHashTable *in_use)
+{
+    for (size_t i = 0; i < column->spellings->len; i++)
+        if (!g_hash_table_contains(withdrawn, column->spellings->pdata[i]) ||
+            g_hash_table_contains(in_use, column->spellings->pdata[i]))
+            return false;
+    return true;
+}
+
+void columns_withdraw(Columns *columns, GHashTable *withdrawn, const Subjects *subjects)
+{
+    if (!g_hash_table_size(withdrawn))
+        return;
+    g_autoptr(GHashTable) in_use = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < subjects->count; i++)
+        if (subjects->items[i].profile)
+            column_set_gather(in_use, &subjects->items[i].profile->fields);
+    ColumnSet kept = column_set_new();
+    for (size_t i = 0; i < columns->data.columns->len; i++)
+        if (!is_withdrawn(column_set_at(&columns->data, i), withdrawn, in_use))
+            column_set_copy(&kept, column_set_at(&columns->data, i));
+    column_set_clear(&columns->data);
+    columns->data = kept;
+}
+
 void columns_update(Columns *columns, const Reading *reading, const Subjects *subjects, bool everything)
 {
     add_names(columns, reading, subjects);
@@ -193,6 +218,8 @@ void columns_update(Columns *columns, const Reading *reading, const Subjects *su
     const Schema *declared = &reading->snapshot->declared;
     g_autofree int *declared_columns = find_all(&columns->data, column_set_spellings(declared));
     for (size_t i = 0; i < declared->count; i++) {
+        column_set_at(&columns->data, (size_t)declared_columns[i])->partitions =
+            snapshot_is_partitioned_by(reading->snapshot, declared->fields[i].name);
         infer_add_type(&data[declared_columns[i]].values, &declared->fields[i].type);
         merge_declared(&data[declared_columns[i]].declared, &declared->fields[i].type);
     }

@@ -19,6 +19,10 @@ Columns *columns_new(void);
 void columns_free(Columns *columns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Columns, columns_free)
 
+/* Forgets the columns that came of a misreading: those whose spellings are all in the set `withdrawn`, and
+ * which no object has any more. */
+void columns_withdraw(Columns *columns, GHashTable *withdrawn, const Subjects *subjects);
+
 /* Takes in the objects' profiles and partition values. If they are `everything` that the table holds, values
  * from objects that are gone are forgotten, so a repaired table gets its narrow types back. */
 void columns_update(Columns *columns, const Reading *reading, const Subjects *subjects, bool everything);

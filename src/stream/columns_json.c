@@ -25,6 +25,7 @@ static cJSON *encode_column(const TableColumn *column)
         cJSON_CreateStringArray((const char *const *)column->spellings->pdata, (int)column->spellings->len));
     cJSON_AddItemToObject(object, "values", cJSON_CreateDoubleArray(numbers, G_N_ELEMENTS(numbers)));
     cJSON_AddBoolToObject(object, "ignored", column->ignored);
+    cJSON_AddBoolToObject(object, "partitions", column->partitions);
     cJSON_AddBoolToObject(object, "disagrees", column->disagrees);
     return object;
 }
@@ -81,6 +82,7 @@ static void decode_set(const cJSON *item, ColumnSet *set)
         schema_json_type(item, &column->declared, NULL);
         column->values = decode_values(first_of(item, "values"));
         column->ignored = cJSON_IsTrue(member(item, "ignored"));
+        column->partitions = cJSON_IsTrue(member(item, "partitions"));
         column->disagrees = cJSON_IsTrue(member(item, "disagrees"));
         for (const cJSON *spelling = first_of(item, "spellings"); cJSON_IsString(spelling);
              spelling = spelling->next)

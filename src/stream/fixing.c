@@ -32,7 +32,9 @@ void fixing_add_fields(ObjectReader *reader)
     g_auto(GStrv) names = column_set_own_names(&reader->fields);
     for (size_t i = reader->fixing->fixed.length; i < reader->fields.count; i++) {
         const Type *type = g_hash_table_lookup(reader->reading->fixed_types, names[i]);
-        bool fixed = type && (!select || g_strv_contains((const char *const *)select, names[i]));
+        bool fixed =
+            type && (!select || g_strv_contains((const char *const *)select, names[i]) ||
+                     snapshot_is_partitioned_by(reader->reading->snapshot, reader->fields.fields[i].name));
         buffer_append_byte(&reader->fixing->fixed, fixed ? 1 : 0);
         if (fixed) {
             type_clear(&reader->fields.fields[i].type);

@@ -14,6 +14,7 @@ struct Projector {
     int *targets;
     bool *untouched; /* for each field: the object's profile shows it to be canonical */
     Cell *constants;
+    Cell *twins; /* the same, with the partition's values for data columns that stand in for its keys */
     Column *columns;
     Arena constant_text, text;
     Buffer cells;
@@ -33,6 +34,7 @@ Projector *projector_new(const Shape *shape, const ObjectReader *reader, const O
     if (!shape_partition_cells(shape, reader->entry->partition, &projector->constant_text,
                                projector->constants, error))
         return NULL;
+    projector->twins = g_memdup2(projector->constants, width * sizeof(Cell));
     /* A data column that stands in for a partition key has its own values. */
     for (size_t i = 0; i < width; i++)
         if (shape->columns[i].data >= 0)
@@ -45,6 +47,7 @@ void projector_free(Projector *projector)
     g_free(projector->targets);
     g_free(projector->untouched);
     g_free(projector->constants);
+    g_free(projector->twins);
     g_free(projector->columns);
     arena_clear(&projector->constant_text);
     arena_clear(&projector->text);
@@ -144,6 +147,24 @@ static bool convert(Projector *projector, const Batch *batch, size_t field, Cell
     return true;
 }
 
+/* A sample may have left out a partition column because a data column seemed always to agree with it. */
+static bool check_twins(const Projector *projector, size_t rows, GError **error)
+{
+    const Shape *shape = projector->shape;
+    const Partition *partition = projector->reader->entry->partition;
+    for (size_t i = 0; i < shape->schema.count; i++) {
+        const Cell *twin = &projector->twins[i];
+        if (shape->columns[i].data < 0 || shape->columns[i].key < 0 || cell_is_null(twin))
+            continue;
+        g_autofree char *value = g_strndup(twin->data, twin->length);
+        if (!column_holds(&projector->columns[i], rows, value))
+            return fail(error, ERROR_BAD_DATA,
+                        "column %s differs from the partition %s, which has no column (" SAMPLED ")",
+                        shape->schema.fields[i].name, partition->path);
+    }
+    return true;
+}
+
 bool projector_run(Projector *projector, const Batch *in, const ValueProfile *seen, Batch *out,
                    GError **error)
 {
@@ -173,6 +194,8 @@ bool projector_run(Projector *projector, const Batch *in, const ValueProfile *se
         projector->columns[target] = (Column){spare, 1};
         spare += in->rows;
     }
+    if (projector->loosely && !check_twins(projector, in->rows, error))
+        return false;
     *out = (Batch){in->rows,     width,         projector->columns,
                    in->lines,    in->first_row, in_place && !spare ? in->csv_rows : NULL,
                    in->csv_width};

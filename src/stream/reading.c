@@ -35,11 +35,14 @@ Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *se
     digest_add_number(&fields, PROFILE_GENERATION);
     digest_add(&fields, &settings->reading);
     digest_add_number(&fields, settings->max_bad_rows);
+    digest_add_number(&fields, settings->columns ? g_strv_length(settings->columns) : 0);
     schema_digest(&reading->fixed, &fields);
     if (reading->options.declared)
         schema_digest(reading->options.declared, &fields);
     for (char **name = settings->select; name && *name; name++)
         digest_add_text(&fields, *name);
+    if (settings->select)
+        schema_digest(&snapshot->partition_keys, &fields);
     reading->digest = digest_of(&fields);
     return reading;
 }
@@ -87,7 +90,7 @@ static bool is_selected(void *data, const Field *field)
     for (char **name = reader->reading->settings->select; *name; name++)
         if (strncmp(*name, clean, MIN(strlen(clean), LIMIT_NAME - 8)) == 0)
             return true;
-    return false;
+    return snapshot_is_partitioned_by(reader->reading->snapshot, field->name);
 }
 
 bool object_reader_reject(void *data, uint64_t line, const char *cause, const char *text, size_t length)
@@ -123,6 +126,8 @@ static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, 
     if (part->borrowed && part->borrowed->headerless) {
         request.headerless = true;
         request.width = part->borrowed->names.count;
+    } else if (reading->settings->columns) {
+        request.width = g_strv_length(reading->settings->columns);
     }
     return request;
 }

@@ -59,7 +59,8 @@ static void add_discovered(Builder *builder)
     for (unsigned i = 0; i < data->columns->len; i++) {
         const TableColumn *column = column_set_at(data, i);
         shape->data_targets[i] = TARGET_LEFT_OUT;
-        if (!is_selected(shape->settings, column->name) || has_path(shape->settings, column->name))
+        if (!(column->partitions || is_selected(shape->settings, column->name)) ||
+            has_path(shape->settings, column->name))
             continue;
         bool declared = g_hash_table_contains(builder->fixed_types, column->name);
         if (!declared && !column_set_is_named(column) && !infer_has_values(&column->values))

@@ -36,7 +36,10 @@ static bool convert_level(const Shape *shape, size_t column, const PartitionLeve
     const Type *type = &shape->schema.fields[column].type;
     Spelling spelling = shape->settings->spelling;
     spelling.declared = true;
-    bool fixed = shape->columns[column].fixed || shape->columns[column].data >= 0;
+    bool twin = shape->columns[column].data >= 0, fixed = twin || shape->columns[column].fixed;
+    /* The same text stands in the data column, whose values have settled how it is read. */
+    if (twin && value_normalize(&written, &shape->columns[column].spelling, type, arena, cell))
+        return true;
     if (value_normalize(&written, fixed ? &spelling : &(Spelling){0}, type, arena, cell) &&
         (fixed || (cell->length == length && memcmp(cell->data, level->value, length) == 0)))
         return true;

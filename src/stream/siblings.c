@@ -57,6 +57,14 @@ static void count_names(Census *census, const Schema *row)
     }
 }
 
+static bool has_names(const Schema *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (*names->fields[i].name)
+            return true;
+    return false;
+}
+
 static void take_census(Census *census, const Subjects *subjects)
 {
     const Schema *last = NULL;
@@ -80,8 +88,10 @@ static void take_census(Census *census, const Subjects *subjects)
     count_names(census, &census->given);
     if (census->given.count)
         group_of(census, census->given.count)->objects++;
-    if (!census->everything && census->columns->header.count)
-        group_of(census, census->columns->header.count)->objects++;
+    /* A table without headers stays so when it is down to one object. */
+    const Schema *remembered = &census->columns->header;
+    if (remembered->count && (!census->everything || !has_names(remembered)))
+        group_of(census, remembered->count)->objects++;
 }
 
 static bool is_known(const Columns *columns, const char *name)
@@ -115,14 +125,6 @@ static bool first_row_is_data(Census *census, const ObjectProfile *profile)
             return false;
     }
     return true;
-}
-
-static bool has_names(const Schema *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (*names->fields[i].name)
-            return true;
-    return false;
 }
 
 /* The nearest header of its width, looking back first; failing that, whatever it ought to have matched. */
@@ -175,6 +177,14 @@ static bool lend(Census *census, Subject *subject, const Schema *names)
     return false;
 }
 
+/* Whether its fields are named after a row of data, or have no names though there are some to take. */
+static bool is_misread(Census *census, const ObjectProfile *profile, bool has_header)
+{
+    if (profile->layout.header)
+        return !has_header;
+    return !has_names(&profile->fields) && (has_header || has_names(names_for(census, profile)));
+}
+
 static bool *find_headers(Census *census, const Subjects *subjects)
 {
     bool *has_header = g_new0(bool, subjects->count + 1);
@@ -194,7 +204,8 @@ static bool *find_headers(Census *census, const Subjects *subjects)
     return has_header;
 }
 
-GPtrArray *siblings_settle(Subjects *subjects, const Reading *reading, Columns *columns, bool everything)
+GPtrArray *siblings_settle(Subjects *subjects, const Reading *reading, Columns *columns, bool everything,
+                           GHashTable *withdrawn)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, free_group);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -212,6 +223,8 @@ GPtrArray *siblings_settle(Subjects *subjects, const Reading *reading, Columns *
         Subject *subject = &subjects->items[i];
         ObjectProfile *profile = subject->profile;
         bool changed = false;
+        if (takes_part(subject) && !subject->unsaved && is_misread(&census, profile, has_header[i]))
+            column_set_gather(withdrawn, &profile->fields);
         if (has_header[i]) {
             to_lend = census.last_header = group_of(&census, profile->first_row.count)->last_header =
                 &profile->first_row;

@@ -7,8 +7,10 @@
 /* Gives each headerless object its names, and `columns` the header to lend next. Where an object must be read
  * again for that, its profile's `borrowed` says how, and it is added to the result, an array of Subject.
  * Unless the subjects are `everything`, what is remembered counts as one more sibling, and earlier decisions
- * stand. */
-GPtrArray *siblings_settle(Subjects *subjects, const Reading *reading, Columns *columns, bool everything);
+ * stand. The set `withdrawn` gains the spellings that such a decision gave an object, if it is now revised.
+ */
+GPtrArray *siblings_settle(Subjects *subjects, const Reading *reading, Columns *columns, bool everything,
+                           GHashTable *withdrawn);
 
 /* For an object that has only just been opened: whether it must be opened again as `borrowed` says. */
 bool siblings_predict(const ObjectReader *reader, const Columns *columns, Borrowed *borrowed);

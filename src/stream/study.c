@@ -7,9 +7,10 @@ typedef struct {
     Engine *engine;
     const StudyRequest *request;
     Study *study;
-    Columns *columns; /* as loaded, but for the header and format, which follow the reading */
-    bool whole;       /* the snapshot lists the whole table */
-    bool affordable;  /* what is unread is within the scan limit */
+    Columns *columns;      /* as loaded, but for the header and format, which follow the reading */
+    bool whole;            /* the snapshot lists the whole table */
+    bool affordable;       /* what is unread is within the scan limit */
+    GHashTable *withdrawn; /* see siblings_settle */
     const Cancel *cancel;
 } Studying;
 
@@ -115,8 +116,8 @@ static bool read_subjects(Studying *studying, GPtrArray *chosen, const Shape *gu
                            false,          studying->request->speculation, guess};
     if (!scan_subjects(&request, chosen, studying->cancel, error) || !check_formats(studying, error))
         return false;
-    g_autoptr(GPtrArray) again =
-        siblings_settle(&study->subjects, study->reading, studying->columns, is_everything(studying));
+    g_autoptr(GPtrArray) again = siblings_settle(&study->subjects, study->reading, studying->columns,
+                                                 is_everything(studying), studying->withdrawn);
     request = (ScanRequest){study->reading, studying->request->scope, .as_borrowed = true};
     bool done = scan_subjects(&request, again, studying->cancel, error);
     /* A profile that wasn't made again no longer says what its `borrowed` does. */
@@ -169,6 +170,8 @@ static Shape *make_shape(const Studying *studying, const char *stored)
     schema_clear(&columns->header);
     columns->header = schema_copy(&studying->columns->header);
     bool everything = is_everything(studying);
+    if (studying->whole)
+        columns_withdraw(columns, studying->withdrawn, &study->subjects);
     columns_update(columns, study->reading, &study->subjects, everything);
     if (!*studying->request->scope->partition) {
         columns->basis = study_basis(study->reading);
@@ -281,7 +284,12 @@ bool study_run(Engine *engine, Snapshot *snapshot, const StudyRequest *request, 
     *study = (Study){.reading = reading_new(engine, snapshot, table->settings),
                      .stored = catalog_load_columns(engine->catalog, table)};
     study->subjects = subjects_load(study->reading, table);
-    Studying studying = {engine, request, study, .whole = !*request->scope->partition && snapshot->complete,
+    g_autoptr(GHashTable) withdrawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Studying studying = {engine,
+                         request,
+                         study,
+                         .whole = !*request->scope->partition && snapshot->complete,
+                         .withdrawn = withdrawn,
                          .cancel = cancel};
     g_autoptr(Columns) columns = studying.columns = load_columns(&studying, study->stored);
     Digest basis = study_basis(study->reading);
@@ -292,7 +300,7 @@ bool study_run(Engine *engine, Snapshot *snapshot, const StudyRequest *request, 
     study->exact = all_known(study);
     done = done && read_values_if_needed(&studying, error);
     subjects_save(&study->subjects, study->reading, table);
-    if (!done)
+    if (!done || !subjects_check_stems(&study->subjects, study->reading, table, error))
         return false;
     save_columns(&studying);
     if (relisted && studying.whole && !request->scope->versioned)

@@ -48,6 +48,18 @@ void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *tab
         g_bytes_unref(stored[--count].profile);
 }
 
+bool subjects_check_stems(const Subjects *subjects, const Reading *reading, CatalogTable *table,
+                          GError **error)
+{
+    g_autofree ObjectHead *heads = g_new(ObjectHead, subjects->count);
+    size_t count = 0;
+    for (const Subject *subject = subjects->items; subject < subjects->items + subjects->count; subject++)
+        if (subject->profile)
+            heads[count++] =
+                (ObjectHead){subject->entry, &subject->profile->fields, &subject->profile->layout};
+    return catalog_check_heads(table, reading->snapshot, heads, count, error);
+}
+
 void subjects_clear(Subjects *subjects)
 {
     for (size_t i = 0; i < subjects->count; i++) {

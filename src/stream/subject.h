@@ -30,6 +30,10 @@ Subjects subjects_load(const Reading *reading, CatalogTable *table);
 void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *table);
 void subjects_clear(Subjects *subjects);
 
+/* Fails if those that have been read show unrelated stems side by side. */
+bool subjects_check_stems(const Subjects *subjects, const Reading *reading, CatalogTable *table,
+                          GError **error);
+
 /* Whether reading it that far would tell anything new. */
 bool subject_lacks(const Subject *subject, Want want);
 

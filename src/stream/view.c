@@ -108,6 +108,26 @@ static void describe_objects(ViewData *data)
     }
 }
 
+/* Types are fixed while an object is read, by the names that its fields would have in a table of their own.
+ */
+static bool check_fixed_fields(const ViewData *data, const ViewObject *object, GError **error)
+{
+    g_auto(GStrv) names = column_set_own_names(object->fields);
+    for (size_t i = 0; names[i]; i++) {
+        const char *name =
+            object->targets[i] < 0 ? names[i] : data->view.schema.fields[object->targets[i]].name;
+        const Type *fixed = g_hash_table_lookup(data->study.reading->fixed_types, names[i]);
+        const Type *meant = g_hash_table_lookup(data->study.reading->fixed_types, name);
+        if (fixed && !(meant && type_equal(fixed, meant)))
+            return fail(
+                error, ERROR_BAD_DATA,
+                "its names collide in another order than the table's, so the type of %s would apply to %s "
+                "(declare both alike, or neither)",
+                names[i], name);
+    }
+    return true;
+}
+
 static bool check_object(const ViewData *data, const ViewObject *object, uint64_t *rejected, GError **error)
 {
     const Reading *reading = data->study.reading;
@@ -122,8 +142,13 @@ static bool check_object(const ViewData *data, const ViewObject *object, uint64_
                   object->rejected, reading->settings->max_bad_rows);
         return reading_blame(reading, object->entry, error);
     }
-    if (!reading->fixed.count ||
-        (object > data->view.objects && object[-1].entry->partition == object->entry->partition))
+    if (!reading->fixed.count)
+        return true;
+    const ViewObject *previous = object > data->view.objects ? object - 1 : NULL;
+    if (object->known && (!previous || previous->targets != object->targets) &&
+        !check_fixed_fields(data, object, error))
+        return reading_blame(reading, object->entry, error);
+    if (previous && previous->entry->partition == object->entry->partition)
         return true;
     g_auto(Arena) arena = {0};
     g_autofree Cell *cells = g_new(Cell, data->view.schema.count + 1);

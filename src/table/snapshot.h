@@ -73,3 +73,9 @@ static inline bool snapshot_has_log(const Snapshot *snapshot)
 {
     return snapshot->format != FORMAT_AUTO;
 }
+
+/* Whether a table format is partitioned by one of its declared columns as it is. */
+static inline bool snapshot_is_partitioned_by(const Snapshot *snapshot, const char *column)
+{
+    return snapshot_has_log(snapshot) && schema_find(&snapshot->partition_keys, column);
+}

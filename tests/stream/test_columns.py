@@ -85,3 +85,73 @@ def test_columns_stored_by_the_first_release_still_open(lake):
         assert catalog.execute("UPDATE columns SET columns = ?", [stored]).rowcount == 1
     catalog.close()
     assert types_of(lake) == {"old": "decimal(3,1)", "a": "int64"}
+
+
+def test_a_data_column_settles_how_its_partition_key_is_read(lake):
+    table(lake, {f"d={day}/a.csv": f"id,d\n1,{day}\n" for day in ("01.02.2024", "31.01.2024")})
+    assert lake.cat("lake/t/data.csv") == "id,d\n1,2024-02-01\n1,2024-01-31\n"
+
+
+@pytest.mark.parametrize("rule", ["add", "ignore"])
+@pytest.mark.parametrize(
+    ("first", "second", "wanted"),
+    [("1,x\n", "id,v\n2,y\n", "id,v\n1,x\n2,y\n"), ("a,b\n", "c,d\n", "column_1,column_2\na,b\nc,d\n")],
+)
+def test_a_revised_header_leaves_no_columns_behind(lake, rule, first, second, wanted):
+    options = ("--set", f"on-field-change={rule}")
+    table(lake, {"p1.csv": first})
+    lake.cat("lake/t/data.csv", *options)
+    table(lake, {"p2.csv": second})
+    assert lake.cat("lake/t/data.csv", *options) == wanted
+
+
+def test_a_headerless_table_stays_so_with_one_object_left(lake):
+    table(lake, {"p1.csv": "a,b\n", "p2.csv": "c,d\n"})
+    lake.cat("lake/t/data.csv")
+    table(lake, {"p1.csv": None, "p2.csv": None, "p3.csv": "e,f\n"})
+    assert lake.cat("lake/t/data.csv") == "column_1,column_2\ne,f\n"
+
+
+def test_short_headerless_rows_are_padded_to_the_widest(lake):
+    pad = ("--set", "short-rows=pad")
+    table(lake, {"a.csv": "1,x\n2,y\n3,z,w\n"})
+    assert lake.cat("lake/t/data.csv", *pad).endswith("\n2,y,\n3,z,w\n")
+    table(lake, {"a.csv": "1,x\n" * 100 + "3,z,w\n"})
+    assert lake.cat("lake/t/data.csv", *pad, *settings(columns="a,b,c")).endswith("\n1,x,\n3,z,w\n")
+
+
+def test_a_declared_type_never_reaches_a_column_of_a_colliding_name(lake):
+    table(lake, {"p1.csv": "p $,p €\n007,2\n", "p2.csv": "p €,p $\n4,008\n"})
+    assert "p2.csv" in lake.refusal("lake/t/data.csv", *settings(**{"column.p_2": "int64"}))
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("id,v\n1,a\nid,v\nid,v\n2,b\nid,v\n", "id,v\n1,a\n2,b\n"),
+        ('\ufeff"id","v"\r\n1,a\r\n\ufeff"id","v"\r\n2,b\r\n', "id,v\n1,a\n2,b\n"),
+        (",v,w\n0,a,b\n,v,w\n1,v,w\n", "column_1,v,w\n0,a,b\n1,v,w\n"),
+        ("id,v\n" * 5000 + "1,a\n", "id,v\n1,a\n"),
+        ("id\n1\nid\n2\n", "id\n1\n2\n"),
+        ("word\nverb\nword\n", "word\nverb\nword\n"),
+    ],
+    ids=["plain", "bom", "nameless", "many", "one-typed", "one-text"],
+)
+def test_joined_files_have_one_header(lake, text, wanted):
+    table(lake, {"a.csv": text})
+    assert lake.cat("lake/t/data.csv") == wanted
+
+
+def test_a_row_whose_values_recur_is_no_header_below_a_title(lake):
+    table(lake, {"a.csv": "ann,,\nbo,Rome,x\ncy,Rome,y\n"})
+    assert lake.cat("lake/t/data.csv").endswith("\nbo,Rome,x\ncy,Rome,y\n")
+    table(lake, {"a.csv": "tags\nred,green\nblue,red\n"})
+    assert "delimiter" in lake.refusal("lake/t/data.csv")
+
+
+def test_unrelated_stems_are_found_in_any_partition(lake):
+    table(lake, {f"p={n:02}/{stem}{chr(97 + n)}.csv": "id,v\n1,a\n" for n in range(12) for stem in "xy"})
+    table(lake, {"p=11/pets.csv": "pet,legs\ncat,4\n"})
+    assert "pets.csv" in lake.refusal("lake/t/data.csv")
+    table(lake, {"p=11/pets.csv": None})
+    assert lake.cat("lake/t/data.csv").startswith("id,v,p\n")

@@ -44,3 +44,10 @@ def test_a_huge_table_is_neither_listed_nor_read_for_a_preview(fake_lake):
     server.put_many([f"{fake_lake.prefix}/t/part-{n:05}.csv" for n in range(30_000)], f"id,v\n{MANY}".encode())
     assert len(fake_lake.cat("lake/t/preview.txt", "--layout", "tables").splitlines()) == 23
     assert server.count("list") < 10 and len(downloads(server)) <= 17 and server.bytes_sent < 32 << 20
+
+
+def test_head_fails_where_a_column_stops_agreeing_with_its_partition(lake):
+    table(lake, {"p=1/a.csv": "p,v\n" + "1,1\n" * 30_000 + "2,1\n"})
+    folder = lake.mount(*SAMPLED) / "lake/t"
+    assert subprocess.run(["head", "-n99999", folder / "data.csv"], capture_output=True).returncode == 1
+    assert (folder / "data.csv").read_text().endswith("2,1,1\n")

@@ -153,3 +153,30 @@ def test_snapshots_take_the_time_that_the_commit_records(lake):
     table = DeltaTable()
     put_table(lake, table.commit({"commitInfo": {"inCommitTimestamp": 1700000000000}}))
     assert "2023-11-14" in snapshot_paths(lake)[1]
+
+
+def test_select_keeps_partition_columns(lake):
+    table = DeltaTable([delta_field(name, "long") for name in ("id", "p", "other")], by=["p"])
+    put_table(lake, table.commit(table.add({"id": [1], "other": [2]}, {"p": "7"})))
+    assert lake.cat(CSV, "--set", "select=id") == "id,p\n1,7\n"
+
+
+def test_a_partition_time_without_a_zone_obeys_the_setting(lake):
+    table = DeltaTable([delta_field("p", "timestamp"), delta_field("id", "long")], by=["p"])
+    values = ["2024-01-31 13:00:00", "2024-01-31T13:00:00Z"]
+    put_table(lake, table.commit(*(table.add({"id": [1]}, {"p": value}) for value in values)))
+    assert "time-zone" in lake.cat("lake/t/report.txt")
+    assert [row["p"][11:13] for row in read_rows(lake)] == ["13", "13"]
+    assert [row["p"][11:13] for row in read_rows(lake, "lake/t", "--set", "time-zone=+08:00")] == ["05", "13"]
+
+
+@pytest.mark.parametrize("witness", ["checksum", "metrics"])
+def test_a_commit_cut_at_a_line_end_is_refused(lake, witness):
+    table, key = DeltaTable(), f"_delta_log/{1:020}"
+    metrics = {"num_added_files": 2} if witness == "metrics" else {}
+    info = {"commitInfo": {"operation": "WRITE", "operationMetrics": metrics}}
+    objects = table.commit(info, table.add({"id": [1]}), table.add({"id": [2]}))
+    objects[f"{key}.crc"] = '{"numFiles":2}' if witness == "checksum" else "damaged"
+    assert read_ids(put_table(lake, objects)) == [1, 2]
+    objects[f"{key}.json"] = b"".join(objects[f"{key}.json"].splitlines(keepends=True)[:-1])
+    assert "cut short" in put_table(lake, objects).refusal(CSV)

@@ -59,7 +59,8 @@ def test_random_deletes_agree_with_a_model_at_every_snapshot(lake, seed):
         # Read after each commit, so that what was cached for a file meets its new deletes.
         assert read_rows(put_table(lake, table.objects)) == history[sequence]
     assert {number: read_rows(lake, path) for number, path in snapshot_paths(lake).items()} == history
-    assert read_rows(lake, "lake/t", "--set", "select=n") == [{"n": row["n"]} for row in history[8]]
+    selected = [{"k": row["k"], "n": row["n"]} for row in history[8]]
+    assert read_rows(lake, "lake/t", "--set", "select=n") == selected
 
 
 def test_deletes_hold_across_the_slices_of_a_large_file(lake):
@@ -230,6 +231,21 @@ def test_a_manifest_cut_between_blocks_is_refused(lake):
     manifest, marker = objects["metadata/1-m0.avro"], bytes(range(16))
     objects["metadata/1-m0.avro"] = manifest[: manifest.rindex(marker, 0, -16) + 16]
     assert "cut short" in put_table(lake, objects).refusal(CSV)
+
+
+@pytest.mark.parametrize("lost", ["data", "delete"])
+def test_a_manifest_list_cut_between_blocks_is_refused(lake, lost):
+    table, marker = IcebergTable(), bytes(range(16))
+    table.commit(file := table.data(id=[1, 2]))
+    objects = table.commit(table.data(id=[3]) if lost == "data" else table.position_deletes([(file, 0)]))
+    data = {"total-data-files": "2", "total-records": "3"}
+    deletes = {"total-delete-files": "1", "total-position-deletes": "1"}
+    table.metadata["snapshots"][-1]["summary"] = data if lost == "data" else deletes
+    objects["metadata/v2.metadata.json"] = json.dumps(table.metadata)
+    assert 2 in read_ids(put_table(lake, objects))
+    manifests = objects["metadata/snap-2.avro"]
+    objects["metadata/snap-2.avro"] = manifests[: manifests.rindex(marker, 0, -16) + 16]
+    assert f"lacks 1 of the {lost} files" in put_table(lake, objects).refusal(CSV)
 
 
 def test_a_wrong_size_is_forgiven_if_the_footer_agrees(lake):
