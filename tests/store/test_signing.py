@@ -1,18 +1,16 @@
 """Signatures. The fake server has botocore check every request's too."""
 
 import json
-import os
 import re
 import subprocess
-from pathlib import Path
 from urllib.parse import parse_qsl, quote
 
 import pytest
 from support.fake_s3 import expected_signature
 from support.mock_http import Request
-from support.tools import BUILD, ROOT
+from support.tools import BUILD, SHARED
 
-VECTORS = Path(os.environ.get("LAKEMOUNT_SHARED", ROOT.parent / "shared")) / "corpus/sigv4/aws-c-auth"
+VECTORS = SHARED / "corpus/sigv4/aws-c-auth"
 
 
 def sign(request, access_key, secret, region, service):

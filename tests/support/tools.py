@@ -12,6 +12,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LAKEMOUNT_BUILD", ROOT)).resolve()
 BINARY = BUILD / "src/lakemount"
+# Public test files and black-box checks, which some tests use in addition if they are there.
+SHARED = Path(os.environ.get("LAKEMOUNT_SHARED", ROOT.parent / "shared"))
 # One conda environment in each of its folders.
 TOOLS = Path(os.environ.get("LAKEMOUNT_TOOLS", Path.home() / ".cache/lakemount-tests"))
 
