@@ -46,6 +46,7 @@ def rejects(lake):
         ("", '{"id": 1, "n": 1.10, "o": {"a": [1, "\\u00e9}"]}}\r\n', "", {}),
         ("[\n", '  {\n    "id": 1,\n    "l": [\n      {"a": 1}\n    ]\n  },\n', '  {"id": 2}\n]', {}),
         ("", '{\n"l": [\n{"a": 1},\n{"a": 2}\n]\n}\n', "", {}),
+        ("", '{"a": NaN, "b": [Infinity]}\n{"a": 1.5}\n', "", {}),
         ("", '{"a":1,"b":2}{"b":3}', "", {"select": "a"}),
         ("", 'a,"b\r\n\n \nc\r', "end", {"format": "text"}),
         ("", "a\nb||", "", {"format": "text", "record_delimiter": "||"}),
@@ -65,6 +66,11 @@ def test_it_reads_back_as_the_file_would(lake, size, head, rows, tail, options):
 def test_csv_is_written_as_data_csv_is(lake):
     ingest(lake, 'id;secret;note\r\n1;s;"a"\r\n\ufeffid;secret;note\r\n2;s;b,c\r\n', *settings(select="id,note"))
     assert objects(lake) == [b'id,note\n1,a\n2,"b,c"\n']
+
+
+def test_a_new_header_names_the_rows_that_follow(lake):
+    assert ingest(lake, 'a,b\n1,2\nb,a\n4,3\n"a","b",c\n5,6,7\n').returncode == 0
+    assert lake.cat("lake/t/data.csv") == "a,b,c,k\n1,2,,v\n3,4,,v\n5,6,7,v\n"
 
 
 CSV = (b"v,w\n1,a\n", b"2,b\n")

@@ -202,15 +202,19 @@ def test_kills_lose_and_repeat_nothing(request, kind, through):
     def stream():
         return source.open("rb") if through == "file" else open(reading, "rb", closefd=False)
 
+    ingest(lake, input=b"id\n-1\n")
     threading.Thread(target=feed, daemon=True).start()
     for kills in range(40):
         with stream() as file, ingesting(lake, "--object-size=16K", "--spool-size=64K", stdin=file) as process:
             time.sleep(chance.uniform(0, 0.15))
+        if process.returncode == 0:
+            break
         assert process.returncode == -9
         if kills % 8 == 7:
             so_far = column(lake, "id")
             assert len(set(so_far)) == len(so_far)
-    with stream() as file:
-        ingest(lake, stdin=file)
+    else:
+        with stream() as file:
+            ingest(lake, stdin=file)
     os.close(reading)
-    assert sorted(column(lake, "id")) == list(range(count))
+    assert kills and sorted(column(lake, "id")) == list(range(-1, count))

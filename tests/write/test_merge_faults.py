@@ -53,7 +53,7 @@ def big_shard(server, rows):
     """Rows of a kilobyte that hardly compress."""
     database = server.new_database()
     if server.scheme == "mysql":
-        server.sql(f"CREATE TABLE t SELECT seq v, random_bytes(1000) r FROM seq_1_to_{rows}", database)
+        server.sql(f"CREATE TABLE t SELECT CAST(seq AS SIGNED) v, random_bytes(1000) r FROM seq_1_to_{rows}", database)
     else:
         noise = "SELECT string_agg(md5(v * 100 + n || ''), '') FROM generate_series(1, 32) n"
         server.sql(f"CREATE TABLE t AS SELECT v, ({noise}) r FROM generate_series(1, {rows}) v", database)

@@ -69,32 +69,43 @@ static bool set_aside(Ingest *ingest, const Records *records, const char *name, 
     return true;
 }
 
-static bool cut(Run *run, Journal *journal, InputState state, int64_t arrival, GError **error)
+/* `*anew` says that it stopped at a new header. */
+static bool cut_once(Run *run, Journal *journal, InputState state, int64_t arrival, bool *anew,
+                     GError **error)
 {
     Ingest *ingest = run->ingest;
     g_auto(Buffer) text = {0};
-    if (journal->length == journal->framing.head_length ||
-        (state == INPUT_GOES_ON && journal->length == journal->carried))
-        return true;
     if (!journal_read(journal, &text, error))
         return false;
     Framing framing = journal->framing;
     g_auto(Records)
         records = {ingest->settings, state, .longest = MIN(LONGEST_RECORD, ingest->spool_size / 4)};
     size_t used = records_convert(&records, &framing, text.data, text.length);
+    *anew = used && !framing.format;
 
     /* The time puts objects in order; the journal's name and number make the key unique. */
     g_autofree char *name = g_strdup_printf("%s-%06" G_GUINT64_FORMAT, strrchr(journal->folder, '/') + 1,
                                             (uint64_t)journal->number);
     g_autofree char *directory = directory_at(ingest, arrival);
     g_autofree char *key = g_strdup_printf("%s/part-%016" G_GINT64_FORMAT "-%s%s", directory, arrival, name,
-                                           records_extension(framing.format));
+                                           records_extension(*anew ? FORMAT_CSV : framing.format));
     if ((records.rejects.length && !set_aside(ingest, &records, name, error)) ||
         !journal_cut(journal, &text, used, &framing, key, &records.object, error))
         return false;
     ingest->records += records.records;
     if (run->courier)
         courier_wake(run->courier);
+    return true;
+}
+
+static bool cut(Run *run, Journal *journal, InputState state, int64_t arrival, GError **error)
+{
+    bool more =
+        journal->length >
+        (state == INPUT_GOES_ON && journal->framing.format ? journal->carried : journal->framing.head_length);
+    while (more)
+        if (!cut_once(run, journal, state, arrival, &more, error))
+            return false;
     return true;
 }
 

@@ -40,6 +40,7 @@ void records_clear(Records *records)
     buffer_clear(&records->object);
     buffer_clear(&records->rejects);
     g_free(records->first_cause);
+    g_clear_pointer(&records->selected, g_hash_table_unref);
 }
 
 void records_reject(Records *records, const char *cause, const char *start, const char *end)

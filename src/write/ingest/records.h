@@ -35,7 +35,8 @@ typedef enum {
 typedef struct {
     const TableSettings *settings;
     InputState state;
-    size_t longest; /* a record that isn't finished at this many bytes is malformed */
+    size_t longest;       /* a record that isn't finished at this many bytes is malformed */
+    GHashTable *selected; /* JSON's keys so far, to whether they are */
     /* The results. */
     Buffer object, rejects;
     uint64_t records, rejected;
@@ -46,7 +47,7 @@ typedef struct {
 bool records_check_settings(const TableSettings *settings, GError **error);
 
 /* `text` starts with the input's head, and has slack of zeros. Returns how much of it is dealt with, the head
- * included. */
+ * included. It stops at a new CSV header, and resets the framing; the caller goes on from there. */
 size_t records_convert(Records *records, Framing *framing, const char *text, size_t length);
 void records_clear(Records *records);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Records, records_clear)

@@ -14,7 +14,8 @@ typedef struct {
     CsvDialect dialect;
     Cell *cells; /* of the last row */
     Arena arena;
-    GPtrArray *names;   /* of the input's columns */
+    GPtrArray *names; /* of the input's columns */
+    GHashTable *known_names;
     GArray *kept;       /* their places, as unsigned */
     size_t least_width; /* a row may lack the nameless columns after this many */
     char separator;     /* of the output */
@@ -107,6 +108,7 @@ static void read_names(Converter *converter, const char *head)
                      : i < given      ? g_strdup(settings->columns[i])
                                       : g_strdup_printf("column_%u", i + 1);
         g_ptr_array_add(converter->names, name);
+        g_hash_table_add(converter->known_names, name);
         if (*name && (!settings->reader.pad_short_rows || !converter->least_width))
             converter->least_width = i + 1;
         if (!settings->select || name_listed(settings->select, name))
@@ -203,6 +205,27 @@ static bool repeats_header(const Converter *converter, const char *head, const c
            memcmp(start, header, (size_t)(end - start)) == 0;
 }
 
+/* The same source may start again with other columns, or with the same in another order. */
+static bool is_new_header(const Converter *converter, const CsvRecord *record)
+{
+    const Framing *framing = converter->framing;
+    size_t count = MIN(record->width, framing->width), known = 0;
+    if (framing->header_start == framing->head_length || converter->records->settings->reader.skip_lines)
+        return false;
+    for (size_t i = 0; i < count && 2 * (i - known) < count; i++) {
+        const Cell *cell = &converter->cells[i];
+        size_t mark = records_bom_length(cell->data, cell->length), length = cell->length - mark;
+        char name[LIMIT_NAME + 1];
+        if (!length || length > LIMIT_NAME)
+            continue;
+        if (g_ascii_isdigit(*cell->data))
+            return false;
+        *(char *)mempcpy(name, cell->data + mark, length) = '\0';
+        known += g_hash_table_contains(converter->known_names, name);
+    }
+    return known >= 2 && 2 * known > count;
+}
+
 static bool is_stray_quote(const Converter *converter, Text text)
 {
     size_t width = converter->framing->width;
@@ -228,7 +251,7 @@ static const char *fault_of(const Converter *converter, const char *start, const
     return converter->kept->len ? NULL : "the header has none of the selected fields";
 }
 
-/* Returns the start of the next row, or NULL if this one has to wait. */
+/* Returns the start of the next row, or NULL if this one has to wait, or starts the input anew. */
 static const char *take_row(Converter *converter, const char *head, Text text)
 {
     Records *records = converter->records;
@@ -251,6 +274,10 @@ static const char *take_row(Converter *converter, const char *head, Text text)
     }
     if (repeats_header(converter, head, text.start, record.end))
         return record.next;
+    if (is_new_header(converter, &record)) {
+        *converter->framing = (Framing){0};
+        return NULL;
+    }
     const char *fault = fault_of(converter, text.start, &record);
     for (; !fault && converter->framing->blank_lines; converter->framing->blank_lines--)
         write_row(converter, text.start, &(CsvRecord){0});
@@ -265,12 +292,18 @@ const char *records_convert_csv(Records *records, Framing *framing, const char *
                                 const char *end)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(unsigned));
     g_autofree Cell *cells = g_new0(Cell, framing->width + 1);
     Text text = records_text(records, start, end);
-    Converter converter = {
-        records,        framing,      dialect_of(&records->settings->reader, framing), cells,
-        .names = names, .kept = kept, .separator = choose_separator(framing, text)};
+    Converter converter = {records,
+                           framing,
+                           dialect_of(&records->settings->reader, framing),
+                           cells,
+                           .names = names,
+                           .known_names = known_names,
+                           .kept = kept,
+                           .separator = choose_separator(framing, text)};
     read_names(&converter, head);
     for (const char *next;
          text.start < end && !framing->skipping && (next = take_row(&converter, head, text));)

@@ -1,7 +1,7 @@
 /* JSON records: lines, an array, pretty-printed or joined. They come out one to a line. */
-#include "base/json.h"
+#include "base/json_scan.h"
+#include "base/text.h"
 #include "model/name.h"
-#include "model/nested.h"
 #include "write/ingest/records.h"
 
 static bool is_line_end(char byte)
@@ -44,28 +44,66 @@ static const char *find_next_record(const char *start, const char *end, size_t i
     return NULL;
 }
 
-static void keep_selected(Records *records, size_t from)
+/* Cleaning a name is slow, and the same keys come in every record. */
+static bool is_selected(Records *records, const JsonItems *items)
+{
+    if (!records->settings->select)
+        return true;
+    if (!records->selected)
+        records->selected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    char *key = buffer_reserve(&records->object, items->key_length + 1);
+    *json_unescape(key, items->key, items->key_length) = '\0';
+    void *listed;
+    if (!g_hash_table_lookup_extended(records->selected, key, NULL, &listed)) {
+        listed = GINT_TO_POINTER(name_listed(records->settings->select, key));
+        g_hash_table_insert(records->selected, g_strdup(key), listed);
+    }
+    return listed;
+}
+
+/* A bare NaN or Infinity stays bare, since as a string it would no longer be a double. */
+static void append_compact(Buffer *out, const char *start, const char *end)
+{
+    size_t length = (size_t)(end - start);
+    if (*start == '"' || *start == '{' || *start == '[')
+        buffer_commit(out, json_copy_compact(buffer_reserve(out, 2 * length), start, length));
+    else
+        buffer_append(out, start, length);
+}
+
+static void append_fields(Records *records, JsonScanner scanner)
 {
     Buffer *out = &records->object;
-    g_autoptr(Json) record = json_parse(out->data + from, out->length - from, NULL);
-    out->length = from + 1;
-    for (size_t i = 0; record && i < record->count; i++) {
-        if (!name_listed(records->settings->select, record->items[i].key))
+    buffer_append_byte(out, '{');
+    size_t first = out->length;
+    for (JsonItems items = json_scan_open(&scanner); json_scan_item(&scanner, &items) == JSON_ITEM;) {
+        json_scan_peek(&scanner);
+        const char *value = scanner.at;
+        json_scan_value(&scanner, LIMIT_NESTING);
+        if (!is_selected(records, &items))
             continue;
-        buffer_append_text(out, out->length > from + 1 ? "," : "");
-        nested_append_key(out, record->items[i].key, record->items[i].key_length);
-        json_append(out, &record->items[i]);
+        if (out->length > first)
+            buffer_append_byte(out, ',');
+        append_compact(out, items.key - 1, items.key + items.key_length + 1);
+        buffer_append_byte(out, ':');
+        append_compact(out, value, scanner.at);
     }
     buffer_append_byte(out, '}');
 }
 
 static bool take_record(Records *records, const char *start, const char *end)
 {
-    size_t from = records->object.length;
-    if (!json_compact(start, (size_t)(end - start), &records->object))
+    size_t length = (size_t)(end - start);
+    JsonScanner scanner = json_scanner(start, length);
+    scanner.non_finite = true;
+    JsonScanner checked = scanner;
+    if (text_valid_prefix(start, length) < length || !json_scan_value(&checked, LIMIT_NESTING) ||
+        checked.at != end)
         return false;
-    if (records->settings->select)
-        keep_selected(records, from);
+    if (checked.loose || records->settings->select)
+        append_fields(records, scanner);
+    else
+        buffer_append(&records->object, start, length);
     buffer_append_byte(&records->object, '\n');
     records->records++;
     return true;
