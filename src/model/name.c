@@ -51,8 +51,13 @@ char *name_clean(const char *name)
 
 char *name_unique(const char *name, GHashTable *taken)
 {
+    return name_unique_after(name, 0, taken);
+}
+
+char *name_unique_after(const char *name, unsigned repeats, GHashTable *taken)
+{
     char *candidate = g_strndup(name, cut_length(name, LIMIT_NAME));
-    for (unsigned number = 2; g_hash_table_contains(taken, candidate); number++) {
+    for (unsigned number = MAX(2, repeats + 1); g_hash_table_contains(taken, candidate); number++) {
         char suffix[16];
         size_t room = LIMIT_NAME - (size_t)g_snprintf(suffix, sizeof suffix, "_%u", number);
         g_free(candidate);

@@ -10,5 +10,8 @@ char *name_clean(const char *name);
 /* A copy of `name` that is not a key of `taken`: itself, or else with _2, _3 and so on, within LIMIT_NAME. */
 char *name_unique(const char *name, GHashTable *taken);
 
+/* The same if it has been handed out `repeats` times already, which spares trying those numbers again. */
+char *name_unique_after(const char *name, unsigned repeats, GHashTable *taken);
+
 /* Whether a source's spelling is, once cleaned, among `names`, which are clean already. */
 bool name_listed(char *const *names, const char *spelling);

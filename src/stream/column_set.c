@@ -78,9 +78,12 @@ char **column_set_own_names(const Schema *fields)
 {
     char **names = g_new0(char *, fields->count + 1);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < fields->count; i++) {
-        g_autofree char *base = base_name(fields->fields[i].name, i);
-        names[i] = name_unique(base, taken);
+        char *base = base_name(fields->fields[i].name, i);
+        unsigned repeats = GPOINTER_TO_UINT(g_hash_table_lookup(counts, base));
+        names[i] = name_unique_after(base, repeats, taken);
+        g_hash_table_insert(counts, base, GUINT_TO_POINTER(repeats + 1));
         g_hash_table_add(taken, names[i]);
     }
     return names;
@@ -106,14 +109,14 @@ bool column_set_is_named(const TableColumn *column)
 
 TableColumn *column_set_append(ColumnSet *set, const char *name, const char *base)
 {
+    GArray *alike = g_hash_table_lookup(set->by_base, base);
     TableColumn *column = g_new(TableColumn, 1);
-    *column = (TableColumn){.name = name_unique(name, set->by_name),
+    *column = (TableColumn){.name = name_unique_after(name, alike ? alike->len : 0, set->by_name),
                             .base = g_strdup(base),
                             .spellings = g_ptr_array_new_with_free_func(g_free)};
     unsigned index = set->columns->len;
     g_ptr_array_add(set->columns, column);
     g_hash_table_insert(set->by_name, column->name, GUINT_TO_POINTER(index + 1));
-    GArray *alike = g_hash_table_lookup(set->by_base, base);
     if (!alike)
         g_hash_table_insert(set->by_base, column->base, alike = g_array_new(FALSE, FALSE, sizeof index));
     g_array_append_val(alike, index);
@@ -147,8 +150,9 @@ typedef struct {
     char *const *spellings;
     size_t count;
     char **bases;
-    GHashTable *owners;    /* a column's index to the spelling that has it */
-    GHashTable *contested; /* bases that differently written names of this object share */
+    GHashTable *owners;     /* a column's index to the spelling that has it */
+    GHashTable *contested;  /* bases that differently written names of this object share */
+    GHashTable *first_free; /* an array of by_base to how many at its start are taken */
 } Matching;
 
 static bool is_taken(const Matching *matching, int index)
@@ -205,7 +209,11 @@ static int find_loosely(const Matching *matching, size_t field)
         return is_taken(matching, index) ? -1 : index;
     }
     bool alone = alike->len == 1 && !g_hash_table_contains(matching->contested, base);
-    for (size_t i = 0; i < alike->len; i++) {
+    size_t first = GPOINTER_TO_SIZE(g_hash_table_lookup(matching->first_free, alike));
+    while (first < alike->len && is_taken(matching, g_array_index(alike, int, first)))
+        first++;
+    g_hash_table_insert(matching->first_free, (GArray *)alike, GSIZE_TO_POINTER(first));
+    for (size_t i = first; i < alike->len; i++) {
         int index = g_array_index(alike, int, i);
         if (!is_taken(matching, index) &&
             (alone ||
@@ -223,6 +231,7 @@ void column_set_add(ColumnSet *set, char *const *spellings)
         return;
     g_auto(GStrv) bases = matching.bases = g_new0(char *, matching.count + 1);
     g_autoptr(GHashTable) contested = matching.contested = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) first_free = matching.first_free = g_hash_table_new(NULL, NULL);
     find_contests(&matching);
     for (size_t i = 0; i < matching.count; i++) {
         if (g_hash_table_lookup(owners, GINT_TO_POINTER(column_set_find(set, spellings[i]))) == spellings[i])
