@@ -46,6 +46,7 @@ typedef struct {
     bool refuse_single_column;
     bool pad_short_rows;
     char *record_path;
+    char **item_names; /* for the items of JSON records that are arrays */
     PathColumn *paths; /* these fields come first, and replace keys of the same cleaned name */
     size_t path_count;
     /* The table's _schema.json, if any. Every row then counts, and a first line of its names is the header.

@@ -19,6 +19,7 @@ Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *se
     Reading *reading = g_new(Reading, 1);
     *reading = (Reading){engine, snapshot_ref(snapshot), settings, settings->reader,
                          .fixed_types = g_hash_table_new(g_str_hash, g_str_equal)};
+    reading->options.item_names = settings->columns;
     if (snapshot_has_log(snapshot)) {
         reading->options.format = FORMAT_AUTO;
     } else {
@@ -35,6 +36,8 @@ Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *se
     digest_add_number(&fields, PROFILE_GENERATION);
     digest_add(&fields, &settings->reading);
     digest_add_number(&fields, settings->max_bad_rows);
+    for (char **name = settings->columns; name && *name; name++)
+        digest_add_text(&fields, *name);
     digest_add_number(&fields, settings->columns ? g_strv_length(settings->columns) : 0);
     schema_digest(&reading->fixed, &fields);
     if (reading->options.declared)

@@ -155,3 +155,15 @@ def test_unrelated_stems_are_found_in_any_partition(lake):
     assert "pets.csv" in lake.refusal("lake/t/data.csv")
     table(lake, {"p=11/pets.csv": None})
     assert lake.cat("lake/t/data.csv").startswith("id,v,p\n")
+
+
+def test_given_names_apply_to_json_arrays(lake):
+    table(lake, {"a.json": '[1,"a"]\n[2,"b",3]\n'})
+    assert lake.cat("lake/t/data.csv", *settings(columns="id,v")) == "id,v,column_3\n1,a,\n2,b,3\n"
+    assert lake.cat("lake/t/data.csv", *settings(columns="n,w", select="w")) == "w\na\nb\n"
+
+
+def test_thousands_of_repeats_of_a_name_are_numbered(lake):
+    table(lake, {"a.csv": "x_3," + "x," * 15_999 + "x\n" + "1," * 16_000 + "1\n"})
+    names = lake.cat("lake/t/data.csv").splitlines()[0].split(",")
+    assert names == ["x_3", "x", "x_2", *(f"x_{n}" for n in range(4, 16_002))]

@@ -287,9 +287,12 @@ static RowResult read_position(Rows *rows, JsonScanner *scanner, size_t position
     size_t slot = rows->paths.count + position;
     if (slot == rows->width) {
         char name[32] = "value";
-        if (*rows->start.at == '[')
+        char **given = rows->request->options->item_names;
+        bool item = *rows->start.at == '[';
+        if (item)
             g_snprintf(name, sizeof name, "column_%zu", position + 1);
-        RowResult result = add_field(rows, scanner, name);
+        RowResult result = add_field(
+            rows, scanner, item && given && position < g_strv_length(given) ? given[position] : name);
         if (result != ROW_ADDED)
             return result;
     }
