@@ -196,15 +196,20 @@ class TestAppendable:
 
         entry = store.find("log")
         fake_s3.fault(append, "get", times=None, before=True)
-        assert store.read(entry) == DATA
+        for _ in range(2):
+            with pytest.raises(StoreError, match="CHANGED: .*grown"):
+                store.read(entry)
+        listed = fake_s3.objects["log"].data
+        assert store.read(store.find("log")) == listed
         assert fake_s3.requests[-1].headers["x-oss-range-behavior"] == "standard"
 
     @pytest.mark.parametrize(
         ("data", "kind"), [(b"x" + DATA, "Appendable"), (DATA + b"x", "Normal")], ids=["new", "plain"]
     )
-    def test_a_replacement_is_no_growth(self, store, fake_s3, data, kind):
+    @pytest.mark.parametrize("skip", [0, 1])
+    def test_a_replacement_is_no_growth(self, store, fake_s3, data, kind, skip):
         entry = store.find("log")
-        fake_s3.fault(lambda *_: fake_s3.put("log", data, x_oss_object_type=kind), "get", skip=1, before=True)
+        fake_s3.fault(lambda *_: fake_s3.put("log", data, x_oss_object_type=kind), "get", skip=skip, before=True)
         with pytest.raises(StoreError, match="CHANGED"):
             store.read(entry)
 

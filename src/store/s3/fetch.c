@@ -170,6 +170,7 @@ static bool verify_version(Pin *pin, const HttpCall *call, uint64_t size, GError
         return true;
     if (size > pin->size && g_strcmp0(http_header(call, "x-oss-object-type"), "Appendable") == 0) {
         pin->growing = pin->unproven = true;
+        pin->grown = size;
         return true;
     }
     if (same)

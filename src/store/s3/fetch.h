@@ -13,6 +13,7 @@ typedef struct {
     uint64_t size;
     bool growing;    /* it is appendable and its ETag has moved on, so If-Match is no use */
     bool unproven;   /* bytes have come from such a later version */
+    uint64_t grown;  /* the size of the last such version */
     size_t buffered; /* received by all its fetches, and not yet read */
 } Pin;
 

@@ -205,6 +205,30 @@ static Block *fetch_block(S3Input *input, uint64_t offset, size_t length, GError
 /* An appendable object that has grown is still the same object if its first bytes are. */
 static bool prove_growth(S3Input *input, GError **error);
 
+/* A head from a later version has nothing to be compared with: it may be another object's, whose rows the
+ * listed size would cut. So it is kept as a witness, and believed once a listing has caught up with it. */
+static bool witness_growth(S3Input *input, const Block *head, GError **error)
+{
+    BlockCache *cache = input->pin.store->blocks;
+    g_autofree char *name = g_strconcat("witness ", input->pin.key, NULL);
+    g_autoptr(Block) witness = NULL;
+    if (!block_cache_take(cache, name, &witness, input->pin.cancel, error))
+        return false;
+    if (witness && witness->length <= head->length &&
+        memcmp(witness->data, head->data, witness->length) == 0) {
+        if (witness->offset <= input->base.size)
+            return true;
+    } else if (witness) {
+        block_cache_forget(cache, name);
+        return witness_growth(input, head, error);
+    } else {
+        witness = block_new(input->pin.grown, MIN(head->length, PROOF_BYTES));
+        memcpy(witness->data, head->data, witness->length);
+        block_cache_put(cache, name, witness);
+    }
+    return fail(error, ERROR_CHANGED, "it has grown, or been replaced, since it was listed");
+}
+
 static bool load_block(S3Input *input, Block **block, uint64_t offset, GError **error)
 {
     BlockCache *cache = input->pin.store->blocks;
@@ -214,12 +238,14 @@ static bool load_block(S3Input *input, Block **block, uint64_t offset, GError **
         return false;
     if (!found) {
         bool unproven = input->pin.unproven;
+        input->pin.unproven &= offset > 0;
         found = fetch_block(input, offset, MIN(input->base.size - offset, offset ? TAIL_BYTES : INPUT_HEAD),
                             error);
+        if (found && input->pin.unproven &&
+            !(offset ? prove_growth(input, error) : witness_growth(input, found, error)))
+            g_clear_pointer(&found, block_unref);
         if (!offset)
             input->pin.unproven = unproven; /* the head is what the rest is proved against */
-        else if (found && !prove_growth(input, error))
-            g_clear_pointer(&found, block_unref);
         block_cache_put(cache, name, found);
         if (!found)
             return false;

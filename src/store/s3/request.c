@@ -16,6 +16,9 @@
 #define LONGEST_PAUSE_MILLISECONDS 4000
 #define BRIEF_FAILURES 4
 #define MAX_CORRECTIONS 4
+/* Once a request has used up its tries, the next ones give up soon for this long. One open takes several
+ * requests in turn, and so does reading the report that says why it failed. */
+#define AILING_SECONDS 30
 
 #define EMPTY_PAYLOAD "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
@@ -223,8 +226,12 @@ bool request_again(S3Store *store, Tries *tries, GError *cause, const Cancel *ca
     if (!tries->failures++)
         tries->started =
             g_get_monotonic_time() - (int64_t)MIN(tries->stalls, 1) * FIRST_STALL_SECONDS * G_USEC_PER_SEC;
-    bool spent = seconds_spent(tries) >= LAST_TRY_SECONDS ||
-                 (tries->brief && (tries->failures >= BRIEF_FAILURES || tries->stalls > 1));
+    bool ailing = g_get_monotonic_time() < store->ailing_until,
+         used_up = seconds_spent(tries) >= LAST_TRY_SECONDS;
+    if (passing && used_up)
+        store->ailing_until = g_get_monotonic_time() + (int64_t)AILING_SECONDS * G_USEC_PER_SEC;
+    bool spent = used_up ||
+                 ((tries->brief || ailing) && (tries->failures >= BRIEF_FAILURES || tries->stalls > !ailing));
     if (!corrected && (!passing || spent)) {
         if (passing)
             error_set(error, ERROR_UNAVAILABLE, "%s (tried %u times)", cause->message, tries->failures);

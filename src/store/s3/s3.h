@@ -15,7 +15,8 @@ typedef struct {
     char *bucket_url, *host; /* from the address */
     atomic_bool lists_v1;    /* these two start as the provider's, and are learnt from replies too */
     atomic_bool inflates;
-    atomic_uint readers; /* threads that are taking bytes from a long range */
+    atomic_uint readers;          /* threads that are taking bytes from a long range */
+    _Atomic int64_t ailing_until; /* monotonic time; see request.c */
     BlockCache *blocks;
 } S3Store;
 
