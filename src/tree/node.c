@@ -136,5 +136,12 @@ bool node_find(Tree *tree, const char *path, Node *node, const Cancel *cancel, G
     /* Finding a table vouches for its schema, and finding a partition for those above it. */
     if (node->kind == NODE_SCHEMA)
         return catalog_find_schema(tree->catalog, node->directory, cancel, error);
-    return !*node->scope.partition || catalog_find_partition(tree->catalog, &node->scope, cancel, error);
+    g_autoptr(GError) failure = NULL;
+    if (!*node->scope.partition || catalog_find_partition(tree->catalog, &node->scope, cancel, &failure))
+        return true;
+    /* While nobody can tell, it is there: its files fail, and its report says why. */
+    if (!error_is(failure, ERROR_NOT_FOUND) && !error_is(failure, ERROR_CANCELLED))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
