@@ -38,12 +38,17 @@ static bool lacks_types(const Study *study, const Subject *subject)
            subject_lacks(subject, WANT_TYPES);
 }
 
-static bool all_known(const Study *study)
+static bool listed_are_known(const Study *study)
 {
     for (size_t i = 0; i < study->subjects.count; i++)
         if (study->subjects.items[i].problem || lacks_types(study, &study->subjects.items[i]))
             return false;
-    return study->reading->snapshot->complete;
+    return true;
+}
+
+static bool all_known(const Study *study)
+{
+    return study->reading->snapshot->complete && listed_are_known(study);
 }
 
 static bool is_everything(const Studying *studying)
@@ -172,10 +177,13 @@ static Shape *make_shape(const Studying *studying, const char *stored)
     bool everything = is_everything(studying);
     if (studying->whole)
         columns_withdraw(columns, studying->withdrawn, &study->subjects);
+    /* A listing that stops at the limits, and shows nothing unknown, doesn't undo a scan. */
+    bool still_exact = columns->exact && digest_equal(&columns->reading, &study->reading->digest) &&
+                       !study->reading->snapshot->complete && listed_are_known(study);
     columns_update(columns, study->reading, &study->subjects, everything);
     if (!*studying->request->scope->partition) {
         columns->basis = study_basis(study->reading);
-        columns->exact = everything;
+        columns->exact = everything || still_exact;
         columns->scanned |= everything;
     }
     return shape_new(columns, study->reading->settings, study->reading->fixed_types);

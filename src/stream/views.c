@@ -121,7 +121,7 @@ static bool study_table(Viewing *viewing, bool *exact, GError **error)
     g_auto(Study) study = {0};
     if (!study_run(engine, viewing->table, &request, &study, viewing->cancel, error))
         return false;
-    *exact = study.exact;
+    *exact = viewing->table->complete ? study.exact : study.shape->remembered->exact;
     return true;
 }
 

@@ -51,3 +51,12 @@ def test_head_fails_where_a_column_stops_agreeing_with_its_partition(lake):
     folder = lake.mount(*SAMPLED) / "lake/t"
     assert subprocess.run(["head", "-n99999", folder / "data.csv"], capture_output=True).returncode == 1
     assert (folder / "data.csv").read_text().endswith("2,1,1\n")
+
+
+def test_a_scan_makes_partitions_exact_too(lake):
+    table(lake, {f"p={n}/a.csv": f"id,v\n{n},{'x' * 400}\n" for n in range(40)})
+    assert schema(lake, "lake/t/p=7")["exact"] is False
+    lake.output("scan", *SAMPLED, lake.source)
+    assert (schema(lake, "lake/t/p=7")["exact"], schema(lake, "lake/t/p=8")["rows"]) == (True, 1)
+    table(lake, {"p=0/a.csv": f"id,v\n{MANY}"})
+    assert schema(lake, "lake/t/p=7")["exact"] is False
