@@ -13,7 +13,8 @@ from support.results import table
 
 READERS, PARTITIONS, OBJECTS, ROWS = 32, 6, 3, 400
 SECONDS = int(os.environ.get("LAKEMOUNT_SOAK_SECONDS", "90"))
-SANITIZED = any(name in os.environ.get("LAKEMOUNT_BUILD", "") for name in ("asan", "tsan"))
+# A sanitizer keeps freed memory back.
+SANITIZED = "ASAN_OPTIONS" in os.environ or "TSAN_OPTIONS" in os.environ
 
 
 def version_of(number, version):
