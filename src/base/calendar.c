@@ -181,14 +181,16 @@ GTimeZone *calendar_zone(const char *name, GError **error)
     return zone;
 }
 
-static int32_t offset_at(GTimeZone *zone, int64_t utc)
+int32_t calendar_zone_offset(GTimeZone *zone, int64_t utc)
 {
     return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc));
 }
 
 int64_t calendar_wall_to_utc(GTimeZone *zone, int64_t wall)
 {
-    int32_t before = offset_at(zone, wall - SECONDS_PER_DAY), after = offset_at(zone, wall + SECONDS_PER_DAY);
-    bool only_after = offset_at(zone, wall - before) != before && offset_at(zone, wall - after) == after;
+    int32_t before = calendar_zone_offset(zone, wall - SECONDS_PER_DAY),
+            after = calendar_zone_offset(zone, wall + SECONDS_PER_DAY);
+    bool only_after = calendar_zone_offset(zone, wall - before) != before &&
+                      calendar_zone_offset(zone, wall - after) == after;
     return wall - (only_after ? after : before);
 }

@@ -10,6 +10,7 @@
 
 #define CALENDAR_TEXT_MAX 64
 #define SECONDS_PER_DAY 86400
+#define MICROS_PER_SECOND 1000000
 #define NANOS_PER_SECOND 1000000000
 
 typedef struct {
@@ -28,6 +29,20 @@ static inline Instant calendar_instant(int64_t count, int64_t per_second)
                      (uint32_t)((rest < 0 ? rest + per_second : rest) * (NANOS_PER_SECOND / per_second))};
 }
 
+/* How many units of 3, 6 or 9 decimals make a second. */
+static inline int64_t calendar_per_second(unsigned decimals)
+{
+    return decimals == 6 ? MICROS_PER_SECOND : decimals == 3 ? 1000 : NANOS_PER_SECOND;
+}
+
+/* calendar_instant for such units. Dividing by a constant is several times quicker. */
+static inline Instant calendar_scaled_instant(int64_t count, unsigned decimals)
+{
+    return decimals == 6   ? calendar_instant(count, MICROS_PER_SECOND)
+           : decimals == 3 ? calendar_instant(count, 1000)
+                           : calendar_instant(count, NANOS_PER_SECOND);
+}
+
 char *calendar_format_date(char *out, int32_t days);
 char *calendar_format_time(char *out, Instant since_midnight); /* up to 24:00:00 */
 char *calendar_format_timestamp(char *out, Instant instant, bool utc);
@@ -39,6 +54,9 @@ bool calendar_parse_timestamp(const char *text, size_t length, Instant *instant)
 
 /* A zone by name (Asia/Shanghai, UTC) or offset (+08:00). */
 GTimeZone *calendar_zone(const char *name, GError **error);
+
+/* How many seconds clocks in `zone` were ahead of UTC. */
+int32_t calendar_zone_offset(GTimeZone *zone, int64_t utc);
 
 /* The instant at which clocks in `zone` showed `wall` seconds; of two such, the earlier. */
 int64_t calendar_wall_to_utc(GTimeZone *zone, int64_t wall);

@@ -58,7 +58,7 @@ static unsigned code_unit(const char *escape)
 {
     unsigned unit = 0;
     for (size_t i = 2; i < 6; i++)
-        unit = unit << 4 | ((escape[i] & 15U) + (escape[i] > '9' ? 9 : 0));
+        unit = unit << 4 | text_hex_value(escape[i]);
     return unit;
 }
 

@@ -1,8 +1,6 @@
 /* Integers and decimals. Floating point is in number_float.cc. */
 #include "base/number.h"
 
-typedef unsigned __int128 Uint128;
-
 static char *format_eight(char *out, uint64_t value)
 {
     uint64_t digits = number_spread_digits((uint32_t)value) + 0x3030303030303030U;

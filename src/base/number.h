@@ -10,6 +10,7 @@
 #define NUMBER_TEXT_MAX 64
 
 typedef __int128 Int128;
+typedef unsigned __int128 Uint128;
 
 /* The eight digits of a value below 100,000,000, as numbers, first digit in the lowest byte. */
 static inline uint64_t number_spread_digits(uint32_t value)

@@ -21,5 +21,11 @@ char *text_escape_json(char *out, const char *data, size_t length);
 /* Appends `data` as a JSON string, with its quotes. */
 void text_append_json(Buffer *out, const char *data, size_t length);
 
+/* The value of a byte that is known to be a hexadecimal digit. */
+static inline unsigned text_hex_value(char digit)
+{
+    return ((unsigned)digit & 15) + (digit > '9' ? 9 : 0);
+}
+
 /* Writes \x and two hexadecimal digits for each byte. Returns the end. */
 char *text_format_binary(char *out, const void *data, size_t length);

@@ -1,5 +1,6 @@
-/* A compact encoding of numbers and bytes for our own caches. Decoding never reads past the end: it yields
- * zeros instead and sets `broken`, which the caller checks once. */
+/* A compact encoding of numbers and bytes for our own caches: varints, and bytes after their length.
+ * Decoding never reads past the end: it yields zeros instead and sets `broken`, which the caller checks once.
+ */
 #pragma once
 
 #include "base/buffer.h"

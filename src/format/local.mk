@@ -91,3 +91,4 @@ src_liblakemount_a_SOURCES += src/format/parquet/values.h
 src_liblakemount_a_SOURCES += src/format/parquet/variant.c
 src_liblakemount_a_SOURCES += src/format/parquet/variant.h
 src_liblakemount_a_SOURCES += src/format/binary/julian.h
+src_liblakemount_a_SOURCES += src/format/binary/tail.h

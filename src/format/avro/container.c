@@ -113,7 +113,7 @@ static bool read_entry(AvroContainer *container, GError **error)
     container->julian |= cursor_is(&key, "org.apache.spark.legacyDateTime");
     if (!take_bytes(container, &value, error))
         return false;
-    container->julian |= is_spark && cursor_left(&value) > 2 && memcmp(value.at, "2.", 2) == 0;
+    container->julian |= is_spark && cursor_starts_with(&value, "2.");
     if (is_schema) {
         if (cursor_left(&value) > LARGEST_SCHEMA)
             return fail(error, ERROR_LIMIT, "the schema is longer than %zu MiB", LARGEST_SCHEMA / MIB);

@@ -69,10 +69,7 @@ static bool read_item_count(Cursor *in, uint64_t *count, GError **error)
 
 HOT Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type, int64_t count, Arena *arena)
 {
-    /* Dividing by a constant is several times quicker. */
-    Instant instant = type->scale == 6   ? calendar_instant(count, 1000000)
-                      : type->scale == 3 ? calendar_instant(count, 1000)
-                                         : calendar_instant(count, NANOS_PER_SECOND);
+    Instant instant = calendar_scaled_instant(count, type->scale);
     bool utc = type->result == TYPE_TIMESTAMPTZ;
     return cell_of_timestamp(arena, decoder->julian && utc ? julian_rebase_instant(instant) : instant, utc);
 }
@@ -158,7 +155,8 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
         *cell = cell_of_date(arena, (int32_t)(decoder->julian ? julian_rebase_day(number) : number));
         return true;
     case AVRO_TIME:
-        return read_long(in, &number, error) && cell_of_time(arena, number, type->per_second, cell, error);
+        return read_long(in, &number, error) &&
+               cell_of_time(arena, number, calendar_per_second(type->scale), cell, error);
     case AVRO_TIMESTAMP:
         if (!read_long(in, &number, error))
             return false;

@@ -153,7 +153,6 @@ static const AvroType *apply_logical(AvroType *type, const Json *json, const cha
         type->kind = calendar_types[i].kind;
         type->result = calendar_types[i].result;
         type->scale = calendar_types[i].digits;
-        type->per_second = type->scale == 3 ? 1000 : type->scale == 6 ? 1000000 : NANOS_PER_SECOND;
     }
     const Json *adjust = json_get(json, "adjust-to-utc");
     if (type->result == TYPE_TIMESTAMPTZ && adjust &&

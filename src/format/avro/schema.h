@@ -42,9 +42,8 @@ struct AvroType {
      * is TYPE_NONE, so that its values decide. */
     TypeKind result;
     unsigned precision, scale;
-    int64_t size;       /* of bytes, or AVRO_NOT_FIXED if each value starts with its own */
-    int64_t per_second; /* of a time or timestamp */
-    size_t count;       /* of children or symbols */
+    int64_t size; /* of bytes, or AVRO_NOT_FIXED if each value starts with its own */
+    size_t count; /* of children or symbols */
     AvroChild *children;
     Cell *symbols;
 };

@@ -109,7 +109,7 @@ bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, uns
 {
     bool negative = length && data[0] >= 0x80;
     if (length <= sizeof(Int128) && precision <= LIMIT_DECIMAL_DIGITS) {
-        unsigned __int128 value = 0 - (unsigned __int128)negative;
+        Uint128 value = 0 - (Uint128)negative;
         for (size_t i = 0; i < length; i++)
             value = value << 8 | data[i];
         return cell_of_decimal(arena, (Int128)value, precision, scale, cell, error);

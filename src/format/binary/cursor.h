@@ -25,10 +25,15 @@ static inline size_t cursor_left(const Cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+static inline bool cursor_starts_with(const Cursor *cursor, const char *text)
+{
+    return !*text || (cursor_left(cursor) >= strlen(text) && memcmp(cursor->at, text, strlen(text)) == 0);
+}
+
 /* Whether what is left is exactly this text. */
 static inline bool cursor_is(const Cursor *cursor, const char *text)
 {
-    return cursor_left(cursor) == strlen(text) && memcmp(cursor->at, text, strlen(text)) == 0;
+    return cursor_left(cursor) == strlen(text) && cursor_starts_with(cursor, text);
 }
 
 /* Lends the next `length` bytes. */

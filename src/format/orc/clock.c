@@ -73,11 +73,6 @@ static GTimeZone *zone_at(const OrcClock *clock, int64_t utc)
     return utc >= JANUARY_2025 ? clock->future : clock->zone;
 }
 
-static int32_t look_up(GTimeZone *zone, int64_t utc)
-{
-    return g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc));
-}
-
 OrcClock *orc_clock_new(const char *zone, bool from_java, GError **error)
 {
     static const char letters[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-:";
@@ -100,7 +95,7 @@ OrcClock *orc_clock_new(const char *zone, bool from_java, GError **error)
     clock->future = clock->future ? clock->future : g_time_zone_ref(found);
     clock->epoch = calendar_wall_to_utc(found, ORC_EPOCH);
     clock->history_start = from_java ? YEAR_1900 : INT64_MIN;
-    clock->standard = MIN(look_up(found, JANUARY_2025), look_up(found, JULY_2025));
+    clock->standard = MIN(calendar_zone_offset(found, JANUARY_2025), calendar_zone_offset(found, JULY_2025));
     return clock;
 }
 
@@ -128,7 +123,7 @@ static void learn(GTimeZone *zone, int64_t start, Period *period)
                        .known = last - first <= 1};
     while (period->known && period->before != period->after && high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        *(look_up(zone, middle) == period->before ? &low : &high) = middle;
+        *(calendar_zone_offset(zone, middle) == period->before ? &low : &high) = middle;
     }
     period->change = high;
 }
@@ -144,7 +139,7 @@ int32_t orc_clock_offset(OrcClock *clock, int64_t utc)
     Period *period = &clock->periods[((uint64_t)utc >> PERIOD_BITS) % PERIODS];
     if (!period->known || period->start != start)
         learn(zone_at(clock, start), start, period);
-    return !period->known         ? look_up(zone_at(clock, start), utc)
+    return !period->known         ? calendar_zone_offset(zone_at(clock, start), utc)
            : utc < period->change ? period->before
                                   : period->after;
 }

@@ -23,15 +23,10 @@ typedef struct {
     bool in_stripe;
 } OrcReader;
 
-static const OrcStripe *stripe_at(const OrcReader *reader, size_t index)
-{
-    return &g_array_index(reader->file.stripes, OrcStripe, index);
-}
-
 static size_t first_stripe_from(const OrcReader *reader, uint64_t offset)
 {
     size_t index = 0;
-    while (index < reader->file.stripes->len && stripe_at(reader, index)->offset < offset)
+    while (index < reader->file.stripes->len && orc_file_stripe(&reader->file, index)->offset < offset)
         index++;
     return index;
 }
@@ -118,7 +113,7 @@ static bool find_rows(OrcReader *reader, GError **error)
         return false;
     while (!reader->in_stripe && reader->next_stripe < reader->loader.end) {
         size_t index = reader->next_stripe++;
-        const OrcStripe *stripe = stripe_at(reader, index);
+        const OrcStripe *stripe = orc_file_stripe(&reader->file, index);
         if (!stripe->rows)
             continue;
         if (!orc_loader_start(&reader->loader, index, error))

@@ -4,10 +4,7 @@
 #include "format/orc/column.h"
 
 #define LONGEST_DECIMAL 19 /* bytes of a varint of 128 bits */
-#define MICROS_PER_SECOND 1000000
 #define FURTHEST_SECOND ((int64_t)1 << 55)
-
-typedef unsigned __int128 Uint128;
 
 static bool stage_integers(OrcColumn *column, GError **error)
 {

@@ -19,11 +19,6 @@ typedef struct {
     uint64_t offset, length;
 } Place;
 
-static const OrcStripe *stripe_at(const OrcLoader *loader, size_t index)
-{
-    return &g_array_index(loader->file->stripes, OrcStripe, index);
-}
-
 static bool add_place(OrcLoader *loader, Cursor message, uint64_t *offset, uint64_t end, GError **error)
 {
     uint64_t numbers[STREAM_LENGTH + 1] = {0};
@@ -135,10 +130,11 @@ static bool is_read_whole(const OrcLoader *loader, const OrcStripe *stripe, bool
 
 static bool start_whole(OrcLoader *loader, size_t index, bool all_wanted, GError **error)
 {
-    const OrcStripe *stripe = stripe_at(loader, index);
+    const OrcStripe *stripe = orc_file_stripe(loader->file, index);
     if (stripe->offset >= loader->expected) {
-        for (; index < loader->end && is_read_whole(loader, stripe_at(loader, index), all_wanted); index++)
-            loader->expected = stripe_at(loader, index)->end;
+        for (; index < loader->end && is_read_whole(loader, orc_file_stripe(loader->file, index), all_wanted);
+             index++)
+            loader->expected = orc_file_stripe(loader->file, index)->end;
         input_expect(loader->file->storage.input, stripe->offset, loader->expected - stripe->offset);
     }
     if (!hold(loader, stripe->offset, stripe->end - stripe->offset, error) ||
@@ -207,9 +203,9 @@ bool orc_loader_start(OrcLoader *loader, size_t stripe, GError **error)
     bool all_wanted = true;
     for (size_t i = 0; i < loader->file->type_count; i++)
         all_wanted &= loader->columns[i].wanted;
-    return is_read_whole(loader, stripe_at(loader, stripe), all_wanted)
+    return is_read_whole(loader, orc_file_stripe(loader->file, stripe), all_wanted)
                ? start_whole(loader, stripe, all_wanted, error)
-               : start_in_parts(loader, stripe_at(loader, stripe), error);
+               : start_in_parts(loader, orc_file_stripe(loader->file, stripe), error);
 }
 
 void orc_loader_clear(OrcLoader *loader)

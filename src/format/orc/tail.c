@@ -1,6 +1,7 @@
 /* Reading the postscript and footer, and refusing what we can't read exactly. */
 #include "format/orc/tail.h"
 
+#include "format/binary/tail.h"
 #include "format/orc/proto.h"
 
 #define MAGIC "ORC"
@@ -79,7 +80,7 @@ static bool add_stripe(OrcFile *file, Cursor message, uint64_t limit, GError **e
     if (!proto_read_numbers(message, numbers, G_N_ELEMENTS(numbers), error))
         return false;
     GArray *stripes = file->stripes;
-    uint64_t earliest = stripes->len ? g_array_index(stripes, OrcStripe, stripes->len - 1).end : MAGIC_SIZE;
+    uint64_t earliest = stripes->len ? orc_file_stripe(file, stripes->len - 1)->end : MAGIC_SIZE;
     uint64_t end = 0;
     bool fits = numbers[STRIPE_OFFSET] >= earliest && numbers[STRIPE_FOOTER_LENGTH] > 0;
     for (size_t i = STRIPE_OFFSET; i <= STRIPE_FOOTER_LENGTH; end += numbers[i++])
@@ -143,18 +144,6 @@ static bool parse_footer(OrcFile *file, Cursor footer, uint64_t footer_offset, G
     return true;
 }
 
-/* Makes `tail` the last `length` bytes of the file. Those it has already are not read again. */
-static bool extend_tail(Input *input, Buffer *tail, size_t length, GError **error)
-{
-    if (length <= tail->length)
-        return true;
-    size_t more = length - tail->length;
-    buffer_reserve(tail, more);
-    memmove(tail->data + more, tail->data, tail->length);
-    tail->length = length;
-    return input_read(input, input_size(input) - length, tail->data, more, error);
-}
-
 bool orc_file_open(OrcFile *file, Input *input, size_t max_block, GError **error)
 {
     *file = (OrcFile){.storage = {.input = input, .decoder = block_decoder_new()},
@@ -163,25 +152,25 @@ bool orc_file_open(OrcFile *file, Input *input, size_t max_block, GError **error
     g_auto(Buffer) tail = {0};
     if (size <= MAGIC_SIZE)
         return fail_no_tail(error);
-    if (!extend_tail(input, &tail, MIN(size, FIRST_READ), error))
+    if (!tail_extend(input, &tail, MIN(size, FIRST_READ), error))
         return false;
-    size_t last = 1 + (size_t)(uint8_t)tail.data[tail.length - 1]; /* the postscript and its length */
+    size_t last = 1 + (size_t)(uint8_t)*tail_last(&tail, 1); /* the postscript and its length */
     if (last > size - MAGIC_SIZE)
         return fail_no_tail(error);
-    if (!parse_postscript(file, cursor_of(tail.data + tail.length - last, last - 1), max_block,
-                          &footer_length, error))
+    if (!parse_postscript(file, cursor_of(tail_last(&tail, last), last - 1), max_block, &footer_length,
+                          error))
         return false;
     if (footer_length > size - MAGIC_SIZE - last)
         return fail_no_tail(error);
     if (footer_length > max_block)
         return fail(error, ERROR_LIMIT, "the ORC footer is larger than the limit of %zu bytes", max_block);
-    if (!extend_tail(input, &tail, last + footer_length, error))
+    if (!tail_extend(input, &tail, last + footer_length, error))
         return false;
 
     uint64_t footer_offset = size - last - footer_length;
     g_auto(OrcStream) footer = {0};
     orc_stream_start(&footer, &file->storage, footer_offset, footer_length,
-                     tail.data + tail.length - last - footer_length);
+                     tail_last(&tail, last + footer_length));
     if (!orc_stream_load(&footer, max_block, error) ||
         !parse_footer(file, footer.bytes, footer_offset, error))
         return fail_in(error, "ORC footer");

@@ -21,6 +21,11 @@ typedef struct {
     bool julian;    /* days before 15 October 1582 are counted in the Julian calendar */
 } OrcFile;
 
+static inline const OrcStripe *orc_file_stripe(const OrcFile *file, size_t index)
+{
+    return &g_array_index(file->stripes, OrcStripe, index);
+}
+
 /* Reads only the tail. Clear the file even if this fails. */
 bool orc_file_open(OrcFile *file, Input *input, size_t max_block, GError **error);
 void orc_file_clear(OrcFile *file);

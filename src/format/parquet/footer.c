@@ -1,6 +1,8 @@
 /* Finding, parsing and checking the footer. */
 #include "format/parquet/footer.h"
 
+#include "format/binary/tail.h"
+
 #define TRAILER_SIZE 8        /* the footer's length, and the magic */
 #define TAIL_GUESS (64 * KIB) /* most footers fit, which saves a request */
 #define MAX_ELEMENTS ((size_t)4 * LIMIT_COLUMNS)
@@ -138,18 +140,18 @@ static bool fail_encrypted(GError **error)
 static bool load_bytes(ParquetFooter *footer, Input *input, size_t limit, Cursor *bytes, GError **error)
 {
     uint64_t size = input_size(input);
-    size_t tail = MIN(size, TAIL_GUESS);
-    char *data = buffer_reserve(&footer->bytes, tail);
-    if (!input_read(input, size - tail, data, tail, error))
+    Buffer *tail = &footer->bytes;
+    if (!tail_extend(input, tail, MIN(size, TAIL_GUESS), error))
         return false;
-    const char *magic = size < PARQUET_MAGIC_SIZE + TRAILER_SIZE ? "none" : data + tail - PARQUET_MAGIC_SIZE;
+    const char *magic =
+        size < PARQUET_MAGIC_SIZE + TRAILER_SIZE ? "none" : tail_last(tail, PARQUET_MAGIC_SIZE);
     if (memcmp(magic, "PARE", PARQUET_MAGIC_SIZE) == 0)
         return fail_encrypted(error);
     if (memcmp(magic, PARQUET_MAGIC, PARQUET_MAGIC_SIZE) != 0)
         return fail(error, ERROR_BAD_DATA, "the Parquet file has no footer: it is cut short or unfinished");
 
     uint32_t length;
-    memcpy(&length, data + tail - TRAILER_SIZE, sizeof length);
+    memcpy(&length, tail_last(tail, TRAILER_SIZE), sizeof length);
     size_t whole = (size_t)length + TRAILER_SIZE;
     if (whole > size - PARQUET_MAGIC_SIZE)
         return fail_corrupt("it is longer than the file", error);
@@ -157,14 +159,9 @@ static bool load_bytes(ParquetFooter *footer, Input *input, size_t limit, Cursor
         return fail(error, ERROR_LIMIT, "the Parquet footer has %u bytes, past the limit of %zu", length,
                     limit);
     footer->data_end = size - whole;
-    if (whole > tail) {
-        data = buffer_reserve(&footer->bytes, whole);
-        memmove(data + whole - tail, data, tail);
-        if (!input_read(input, footer->data_end, data, whole - tail, error))
-            return false;
-        tail = whole;
-    }
-    *bytes = cursor_of(data + tail - whole, length);
+    if (!tail_extend(input, tail, whole, error))
+        return false;
+    *bytes = cursor_of(tail_last(tail, whole), length);
     return true;
 }
 
@@ -254,25 +251,21 @@ static bool read_groups(ParquetFooter *footer, ThriftList list, GError **error)
     return true;
 }
 
-static bool starts_with(Cursor text, const char *prefix)
-{
-    return text.at && cursor_left(&text) >= strlen(prefix) && memcmp(text.at, prefix, strlen(prefix)) == 0;
-}
-
 /* Other libraries pass Spark's properties on when they rewrite a file, so the writer's name counts too. */
 static ParquetDialect read_dialect(FileFields *file)
 {
     ParquetDialect dialect = {0};
-    for (size_t i = 0; starts_with(file->created_by, "parquet-mr") && i < file->properties.count; i++) {
+    for (size_t i = 0; cursor_starts_with(&file->created_by, "parquet-mr") && i < file->properties.count;
+         i++) {
         PropertyFields property = {0};
         if (!thrift_read(&file->properties.items, property_fields, &property))
             break;
-        bool version = starts_with(property.key, "org.apache.spark.version");
-        bool before_3 = version && starts_with(property.value, "2.");
+        bool version = cursor_starts_with(&property.key, "org.apache.spark.version");
+        bool before_3 = version && cursor_starts_with(&property.value, "2.");
         dialect.int96_micros |= version;
-        dialect.julian |= before_3 || starts_with(property.key, "org.apache.spark.legacyDateTime");
-        dialect.julian_int96 |= before_3 || (version && starts_with(property.value, "3.0.")) ||
-                                starts_with(property.key, "org.apache.spark.legacyINT96");
+        dialect.julian |= before_3 || cursor_starts_with(&property.key, "org.apache.spark.legacyDateTime");
+        dialect.julian_int96 |= before_3 || (version && cursor_starts_with(&property.value, "3.0.")) ||
+                                cursor_starts_with(&property.key, "org.apache.spark.legacyINT96");
     }
     return dialect;
 }

@@ -3,12 +3,11 @@
 
 #include "base/json_scan.h"
 #include "format/binary/cells.h"
+#include "format/binary/julian.h"
 
 #include <math.h>
 
 #define JULIAN_DAY_OF_EPOCH 2440588
-#define FIRST_GREGORIAN_DAY (-141427) /* 1582-10-15 */
-#define MICROS_PER_SECOND 1000000
 
 /* Every conversion has the parameters of LeafConvert, and few need them all. */
 #define CONVERSION(name)                                                                                     \
@@ -138,22 +137,10 @@ CONVERSION(convert_double)
     return true;
 }
 
-/* How many days later the Gregorian calendar has the date that the Julian one gives to this day. */
-static int64_t julian_shift(int64_t day)
-{
-    if (day >= FIRST_GREGORIAN_DAY)
-        return 0;
-    const int64_t march_of_year_0 = -719470, days_per_century = 36525;
-    int64_t since = day - march_of_year_0;
-    int64_t century = since / days_per_century - (since % days_per_century < 0);
-    return 2 - century + (century / 4 - (century % 4 < 0));
-}
-
 static inline Cell timestamp_cell(const ParquetLeaf *leaf, Instant instant, Arena *arena)
 {
     if (G_UNLIKELY(leaf->julian))
-        instant.seconds +=
-            SECONDS_PER_DAY * julian_shift(calendar_instant(instant.seconds, SECONDS_PER_DAY).seconds);
+        instant = julian_rebase_instant(instant);
     return cell_of_timestamp(arena, instant, leaf->kind == TYPE_TIMESTAMPTZ);
 }
 
@@ -161,14 +148,14 @@ CONVERSION(convert_date)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t day = load_integer(stored, 4, i);
-        cells[i] = cell_of_date(arena, (int32_t)(leaf->julian ? day + julian_shift(day) : day));
+        cells[i] = cell_of_date(arena, (int32_t)(leaf->julian ? julian_rebase_day(day) : day));
     }
     return true;
 }
 
 CONVERSION(convert_time)
 {
-    int64_t per_second = leaf->scale == 3 ? 1000 : leaf->scale == 6 ? MICROS_PER_SECOND : NANOS_PER_SECOND;
+    int64_t per_second = calendar_per_second(leaf->scale);
     for (size_t i = 0; i < count; i++)
         if (!cell_of_time(arena, load_integer(stored, leaf->width, i), per_second, &cells[i], error))
             return false;
@@ -177,14 +164,9 @@ CONVERSION(convert_time)
 
 CONVERSION(convert_timestamp)
 {
-    for (size_t i = 0; i < count; i++) {
-        int64_t value = load_integer(stored, 8, i);
-        /* Constant divisors become multiplications. */
-        Instant instant = leaf->scale == 6   ? calendar_instant(value, MICROS_PER_SECOND)
-                          : leaf->scale == 3 ? calendar_instant(value, 1000)
-                                             : calendar_instant(value, NANOS_PER_SECOND);
-        cells[i] = timestamp_cell(leaf, instant, arena);
-    }
+    for (size_t i = 0; i < count; i++)
+        cells[i] =
+            timestamp_cell(leaf, calendar_scaled_instant(load_integer(stored, 8, i), leaf->scale), arena);
     return true;
 }
 

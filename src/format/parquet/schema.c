@@ -20,11 +20,6 @@ typedef struct {
 
 static bool build_field(Builder *builder, Place place, ParquetNode *node, Schema *fields, GError **error);
 
-static bool name_is(Cursor name, const char *text)
-{
-    return cursor_left(&name) == strlen(text) && memcmp(name.at, text, strlen(text)) == 0;
-}
-
 /* NULL at the end of the list. */
 static const ParquetElement *peek_element(const Builder *builder, size_t ahead)
 {
@@ -112,8 +107,8 @@ static bool is_list_item(const ParquetElement *list, const ParquetElement *repea
     size_t length = cursor_left(&list->name);
     Cursor suffix = repeated->name;
     return repeated->child_count != 1 || !next || next->repetition == REPETITION_REPEATED ||
-           name_is(repeated->name, "array") ||
-           (cursor_skip(&suffix, length) && name_is(suffix, "_tuple") &&
+           cursor_is(&repeated->name, "array") ||
+           (cursor_skip(&suffix, length) && cursor_is(&suffix, "_tuple") &&
             memcmp(repeated->name.at, list->name.at, length) == 0);
 }
 
@@ -263,7 +258,7 @@ void parquet_schema_clear(ParquetSchema *schema)
 const ParquetNode *parquet_node_child(const ParquetNode *node, const char *name)
 {
     for (size_t i = 0; node->kind != NODE_LIST && i < node->child_count; i++)
-        if (name_is(node->children[i].name, name))
+        if (cursor_is(&node->children[i].name, name))
             return &node->children[i];
     return NULL;
 }

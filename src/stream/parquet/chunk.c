@@ -81,7 +81,7 @@ static void append_real(Buffer *out, Physical physical, double value)
 static bool count_units(Instant instant, int unit, Int128 *count)
 {
     *count = unit == UNIT_NANOS ? (Int128)instant.seconds * NANOS_PER_SECOND + instant.nanos
-                                : (Int128)instant.seconds * 1000000 + instant.nanos / 1000;
+                                : (Int128)instant.seconds * MICROS_PER_SECOND + instant.nanos / 1000;
     return *count >= INT64_MIN && *count <= INT64_MAX && (unit == UNIT_NANOS || instant.nanos % 1000 == 0);
 }
 
@@ -180,11 +180,6 @@ static bool add_text(ChunkWriter *chunk, const Cell *cell)
     return true;
 }
 
-static unsigned hex_value(char digit)
-{
-    return ((unsigned)digit & 15) + (digit > '9' ? 9 : 0);
-}
-
 static bool add_binary(ChunkWriter *chunk, const Cell *cell)
 {
     if (cell->length < 2 || cell->length % 2)
@@ -192,7 +187,7 @@ static bool add_binary(ChunkWriter *chunk, const Cell *cell)
     uint32_t length = cell->length / 2 - 1;
     char *out = mempcpy(buffer_reserve(&chunk->values, sizeof length + length), &length, sizeof length);
     for (size_t i = 2; i < cell->length; i += 2)
-        *out++ = (char)(hex_value(cell->data[i]) << 4 | hex_value(cell->data[i + 1]));
+        *out++ = (char)(text_hex_value(cell->data[i]) << 4 | text_hex_value(cell->data[i + 1]));
     buffer_commit(&chunk->values, out);
     return true;
 }
@@ -247,10 +242,10 @@ static void append_levels(Buffer *out, const Buffer *defined)
     uint32_t length = 0;
     buffer_append(out, &length, sizeof length);
     if (memchr(defined->data, !defined->data[0], defined->length)) {
-        thrift_put_varint(out, (defined->length + 7) / 8 << 1 | 1);
+        wire_put_number(out, (defined->length + 7) / 8 << 1 | 1);
         append_bits(out, defined);
     } else {
-        thrift_put_varint(out, defined->length << 1);
+        wire_put_number(out, defined->length << 1);
         buffer_append_byte(out, defined->data[0]);
     }
     length = (uint32_t)(out->length - start - sizeof length);

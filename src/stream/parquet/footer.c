@@ -10,13 +10,13 @@
 void parquet_index_add(Buffer *index, uint64_t rows, const ChunkWriter *chunks, size_t count)
 {
     g_auto(Buffer) statistics = {0};
-    thrift_put_varint(index, rows);
+    wire_put_number(index, rows);
     for (size_t i = 0; i < count; i++) {
         statistics.length = 0;
         chunk_writer_statistics(&chunks[i], &statistics);
-        thrift_put_varint(index, chunks[i].pages.length);
-        thrift_put_varint(index, chunks[i].plain_size);
-        thrift_put_item(index, statistics.data, statistics.length);
+        wire_put_number(index, chunks[i].pages.length);
+        wire_put_number(index, chunks[i].plain_size);
+        wire_put_bytes(index, statistics.data, statistics.length);
     }
 }
 
@@ -89,10 +89,10 @@ static uint64_t put_chunk(Buffer *out, const Field *field, uint64_t rows, Cursor
     ThriftOut metadata = thrift_open(&chunk, 3);
     thrift_put_i32(&metadata, 1, chunk_stored_type(&field->type).physical);
     thrift_put_list(&metadata, 2, WIRE_I32, 2);
-    thrift_put_varint(out, zigzag_encode(ENCODING_PLAIN));
-    thrift_put_varint(out, zigzag_encode(ENCODING_RLE));
+    wire_put_number(out, zigzag_encode(ENCODING_PLAIN));
+    wire_put_number(out, zigzag_encode(ENCODING_RLE));
     thrift_put_list(&metadata, 3, WIRE_BINARY, 1);
-    thrift_put_item(out, field->name, strlen(field->name));
+    wire_put_bytes(out, field->name, strlen(field->name));
     thrift_put_i32(&metadata, 4, COMPRESSION_ZSTD);
     thrift_put_i64(&metadata, 5, rows);
     thrift_put_i64(&metadata, 6, plain_size);

@@ -1,7 +1,8 @@
-/* Writing Thrift's compact protocol. A struct's fields must come in order, with ids at most 15 apart. */
+/* Writing Thrift's compact protocol. A struct's fields must come in order, with ids at most 15 apart.
+ * Varints, and the strings in a list, are those of base/wire.h. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/wire.h"
 #include "format/binary/cursor.h"
 #include "format/parquet/spec.h"
 
@@ -10,20 +11,6 @@ typedef struct {
     Buffer *out;
     unsigned last_id;
 } ThriftOut;
-
-static inline void thrift_put_varint(Buffer *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_append_byte(out, (char)(value | 0x80));
-    buffer_append_byte(out, (char)value);
-}
-
-/* A string without a field, as in a list. */
-static inline void thrift_put_item(Buffer *out, const void *data, size_t length)
-{
-    thrift_put_varint(out, length);
-    buffer_append(out, data, length);
-}
 
 static inline void thrift_put_field(ThriftOut *parent, unsigned id, WireType type)
 {
@@ -34,19 +21,19 @@ static inline void thrift_put_field(ThriftOut *parent, unsigned id, WireType typ
 static inline void thrift_put_i32(ThriftOut *parent, unsigned id, int32_t value)
 {
     thrift_put_field(parent, id, WIRE_I32);
-    thrift_put_varint(parent->out, zigzag_encode(value));
+    wire_put_number(parent->out, zigzag_encode(value));
 }
 
 static inline void thrift_put_i64(ThriftOut *parent, unsigned id, uint64_t value)
 {
     thrift_put_field(parent, id, WIRE_I64);
-    thrift_put_varint(parent->out, zigzag_encode((int64_t)value));
+    wire_put_number(parent->out, zigzag_encode((int64_t)value));
 }
 
 static inline void thrift_put_bytes(ThriftOut *parent, unsigned id, const void *data, size_t length)
 {
     thrift_put_field(parent, id, WIRE_BINARY);
-    thrift_put_item(parent->out, data, length);
+    wire_put_bytes(parent->out, data, length);
 }
 
 /* Its items follow. */
@@ -55,7 +42,7 @@ static inline void thrift_put_list(ThriftOut *parent, unsigned id, WireType type
     thrift_put_field(parent, id, WIRE_LIST);
     buffer_append_byte(parent->out, (char)(MIN(count, 15) << 4 | type));
     if (count >= 15)
-        thrift_put_varint(parent->out, count);
+        wire_put_number(parent->out, count);
 }
 
 static inline ThriftOut thrift_open(ThriftOut *parent, unsigned id)

@@ -1,6 +1,7 @@
 /* The loop that reads input, and decides when an object is closed. */
 #include "write/ingest/ingest.h"
 
+#include "base/calendar.h"
 #include "base/log.h"
 #include "table/directory_names.h"
 #include "write/ingest/courier.h"
@@ -28,8 +29,7 @@ typedef struct {
 static int64_t interval_start(const Ingest *ingest, int64_t micros)
 {
     int64_t seconds = micros / G_USEC_PER_SEC;
-    int64_t offset = g_time_zone_get_offset(
-        ingest->zone, g_time_zone_find_interval(ingest->zone, G_TIME_TYPE_UNIVERSAL, seconds));
+    int64_t offset = calendar_zone_offset(ingest->zone, seconds);
     return seconds - (seconds + offset) % (int64_t)ingest->interval;
 }
 
