@@ -5,13 +5,16 @@
 #include "format/parquet/variant.h"
 #include "model/nested.h"
 
-#define ENTRIES_AT_ONCE 256
+/* How many entries a leaf decodes at once, by its share of memory. */
+#define FEWEST_ENTRIES 16
+#define MOST_ENTRIES 256
+#define ENTRY_BYTES 64 /* with typical text */
 
 typedef struct LeafEntries {
     size_t next, count;
     Arena text;
-    uint32_t definitions[ENTRIES_AT_ONCE], repetitions[ENTRIES_AT_ONCE];
-    Cell cells[ENTRIES_AT_ONCE];
+    uint32_t *definitions, *repetitions; /* after the cells */
+    Cell cells[];
 } LeafEntries;
 
 /* What is known of each leaf's next entry on the way into a node. */
@@ -55,16 +58,25 @@ static inline bool has_entry(const Assembler *assembler, size_t leaf)
     return (entries && entries->next < entries->count) || assembler->columns[leaf].left;
 }
 
+static LeafEntries *new_entries(size_t capacity)
+{
+    LeafEntries *entries = g_malloc0(sizeof *entries + capacity * (sizeof(Cell) + 2 * sizeof(uint32_t)));
+    entries->definitions = (uint32_t *)(entries->cells + capacity);
+    entries->repetitions = entries->definitions + capacity;
+    return entries;
+}
+
 static bool refill(Assembler *assembler, size_t leaf, GError **error)
 {
     ParquetColumn *column = &assembler->columns[leaf];
     if (!column->left)
         return fail_levels(error);
+    size_t capacity = CLAMP(column->memory / ENTRY_BYTES, FEWEST_ENTRIES, MOST_ENTRIES);
     if (!assembler->entries[leaf])
-        assembler->entries[leaf] = g_new0(LeafEntries, 1);
+        assembler->entries[leaf] = new_entries(capacity);
     LeafEntries *entries = assembler->entries[leaf];
     entries->next = 0;
-    entries->count = ENTRIES_AT_ONCE;
+    entries->count = capacity;
     arena_reset(&entries->text);
     return parquet_column_prepare(column, &entries->count, error) &&
            parquet_column_read(column, entries->count, entries->cells, entries->definitions,
