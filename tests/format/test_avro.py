@@ -75,6 +75,23 @@ def test_a_type_that_is_no_record_is_one_column(tmp_path, schema, data, kind, va
     assert [json.loads(line) for line in stored.lines()] == [[value or "1969-12-31 23:59:59.999999"]]
 
 
+def test_nested_fields_keep_their_iceberg_ids(tmp_path):
+    def numbered(name, first, **fields):
+        return record(name) | {
+            "fields": [{"name": k, "type": v, "field-id": i} for i, (k, v) in enumerate(fields.items(), first)]
+        }
+
+    schema = numbered(
+        "row",
+        1,
+        a=["null", {"type": "array", "element-id": 4, "items": numbered("point", 5, x="int")}],
+        m={"type": "map", "key-id": 6, "value-id": 7, "values": "long"},
+        p={"type": "array", "logicalType": "map", "items": numbered("pair", 8, key="int", value="long")},
+    )
+    wanted = {"a": 1, "a.element": 4, "a.element.x": 5, "m": 2, "m.key": 6, "m.value": 7}
+    assert StoredFile(tmp_path, container(schema)).ids() == wanted | {"p": 3, "p.key": 8, "p.value": 9}
+
+
 def test_each_big_decimal_has_its_own_scale(tmp_path):
     values = [(b"\xcf\xc7", 2), (b"\x07", -3), (b"\0", -3), (b"\x01", 40)]
     data = b"".join(sized(sized(digits) + long(scale)) for digits, scale in values)
@@ -122,6 +139,13 @@ REFUSALS = {
     "codec 'lzma9'": container("long", metadata={"avro.codec": "lzma9"}),
     "'widget' is not a known type": container(record(a="widget")),
     "not among the 2 of its union": container(["null", "int"], (1, long(2))),
+    "holds a NUL": container(record(a=record("inner", **{"a\0b": "int"})), (1, long(1))),
+    "column c63: the row is larger": container(
+        record(
+            c0={"type": "enum", "name": "e", "symbols": ["x" * (2**20 + 1)]}, **{f"c{i}": "e" for i in range(1, 70)}
+        ),
+        (1, bytes(70)),
+    ),
     "not valid UTF-8": container("string", (1, sized(b"\xff"))),
     "more digits than its type": container(logical("bytes", "decimal", precision=2), (1, sized(b"\x64"))),
     "outside the day": container(logical("int", "time-millis"), (1, long(-1))),

@@ -170,6 +170,27 @@ def test_a_file_that_starts_with_long_plain_text_is_still_orc(tmp_path):
     assert values_of(tmp_path, Column("string", data=text.encode(), length=unsigned(len(text))), 1) == [text]
 
 
+def test_brotli_chunks(tmp_path):
+    def chunks(data):
+        parts = [pa.compress(data[at : at + 64], "brotli", asbytes=True) for at in range(0, len(data), 64)]
+        return b"".join((2 * len(part)).to_bytes(3, "little") + part for part in parts)
+
+    texts = ["é" * 100, "", "abc" * 50]
+    column = Column("string", data="".join(texts).encode(), length=unsigned(200, 0, 150))
+    data = build(struct(c=column), 3, postscript={2: 6, 3: 64}, store=chunks)
+    assert StoredFile(tmp_path, data).rows() == [[text] for text in texts]
+
+
+def test_nested_fields_keep_their_iceberg_ids(tmp_path):
+    def numbered(number, *arguments, **options):
+        return Column(*arguments, attributes={"iceberg.id": str(number)}, **options)
+
+    point = numbered(4, "struct", numbered(5, "int"), Column("int"), names=["x", "y"])
+    root = struct(a=numbered(1, "list", point), m=numbered(2, "map", numbered(6, "string"), numbered(7, "long")))
+    wanted = {"a": 1, "a.element": 4, "a.element.x": 5, "m": 2, "m.key": 6, "m.value": 7}
+    assert StoredFile(tmp_path, build(root, 0)).ids() == wanted
+
+
 def one(column=None, rows=1, **options):
     return build(struct(c=column or Column("int", data=signed(1))), rows, **options)
 
@@ -198,6 +219,7 @@ REFUSALS = {
     "larger than the limit": one(Column("list", struct(), length=unsigned(2**40))),
     "not valid UTF-8": one(Column("string", data=b"\xff", length=unsigned(1))),
     "more digits than its type": one(Column("decimal", more={5: 9, 6: 2}, data=long(1234), secondary=signed(3))),
+    "holds a NUL": one(struct(**{"a\0b": Column("int", data=signed(1))})),
     "time zone 'Mars/Olympus'": one(timestamps(0), zone="Mars/Olympus"),
 }
 

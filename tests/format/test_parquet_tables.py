@@ -3,13 +3,11 @@
 import datetime
 import json
 import random
-import subprocess
 from decimal import Decimal
 
 import pytest
 from support.parquet_files import INT32, build, ints, leaf, write_table
 from support.random_tables import assert_rows, expected_rows, expected_type, pa, parse_rows, random_table, scalars
-from support.tools import BINARY, program
 
 MIB = 2**20
 
@@ -103,10 +101,8 @@ def test_a_large_row_group_is_read_in_little_memory(lake, encoding):
     table = pa.table({"text": pa.chunked_array([["x" * 500000] * 2] * 500)})
     options = {"use_dictionary": False, "column_encoding": encoding} if encoding else {}
     lake.put({"t/a.parquet": write_table(table, **options)})
-    command = [program("time"), "-f", "%M", BINARY, "cat", "--memory", "128M", lake.source, "lake/t/data.csv"]
-    with subprocess.Popen(command, env=lake.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert sum(map(len, process.stdout)) == 5 + 1000 * 500001
-        assert int(process.stderr.read()) * 1024 < 160 * MIB
+    size, peak = lake.measure("lake/t/data.csv", "--memory", "128M")
+    assert size == 5 + 1000 * 500001 and peak < 160 * MIB
 
 
 def test_an_unknown_logical_type_is_reported(lake):

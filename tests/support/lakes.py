@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.tools import BINARY
+from support.tools import BINARY, program
 
 
 class Lake:
@@ -51,6 +51,12 @@ class Lake:
 
     def cat(self, path, *options):
         return self.output("cat", *options, self.source, path).decode()
+
+    def measure(self, path, *options):
+        """The size of a file, and the most resident memory that reading it took, both in bytes."""
+        command = [program("time"), "-f", "%M", BINARY, "cat", *options, self.source, path]
+        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            return sum(map(len, process.stdout)), int(process.stderr.read()) * 1024
 
     def refusal(self, path, *options):
         """The message with which a file is refused."""

@@ -71,10 +71,10 @@ def struct(present=None, **fields):
     return Column("struct", *fields.values(), names=fields, **({"present": present} if present else {}))
 
 
-def build(root, rows, zone=None, footer=(), postscript=()):
-    """An uncompressed file of one stripe. `footer` and `postscript` replace fields of those messages."""
+def build(root, rows, zone=None, footer=(), postscript=(), store=bytes):
+    """A file of one stripe. `footer` and `postscript` replace fields of those messages; `store` compresses."""
     columns = root.flatten()
-    streams = [(i, name, data) for i, column in enumerate(columns) for name, data in column.streams.items()]
+    streams = [(i, name, store(data)) for i, column in enumerate(columns) for name, data in column.streams.items()]
     content = b"".join(data for _, _, data in streams)
     stripe_footer = message(
         {
@@ -83,8 +83,9 @@ def build(root, rows, zone=None, footer=(), postscript=()):
             3: [zone] if zone else [],
         }
     )
+    stripe_footer = store(stripe_footer)
     types = [{2: [columns.index(child) for child in column.children]} | column.fields for column in columns]
     stripe = {1: 3, 2: 0, 3: len(content), 4: len(stripe_footer), 5: rows}
-    tail = message({3: stripe, 4: types, 6: rows, **dict(footer)})
+    tail = store(message({3: stripe, 4: types, 6: rows, **dict(footer)}))
     last = message({1: len(tail), 2: 0, 4: bytes([0, 12]), **dict(postscript), 8000: "ORC"})
     return b"ORC" + content + stripe_footer + tail + last + bytes([len(last)])

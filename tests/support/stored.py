@@ -1,5 +1,6 @@
 """What a reader makes of one file, before any inference."""
 
+import json
 import subprocess
 
 from support.random_tables import parse_rows
@@ -31,6 +32,9 @@ class StoredFile:
 
     def types(self):
         return dict(parse_rows(self.text())[-1]["fields"])
+
+    def ids(self):
+        return json.loads(self.text().split("\n")[-2]).get("ids", {})
 
     def refusal(self):
         done = self.run()

@@ -1,6 +1,8 @@
 /* Prints what a reader makes of one local file, before any inference: read-object FILE [SLICE_BYTES]
  *
- * Each row is a JSON array; the last line has the fields' names and declared types. */
+ * Each row is a JSON array; the last line has the fields' names and declared types, and any ids by
+ * their fields' dotted paths. */
+#include "base/number.h"
 #include "base/text.h"
 #include "format/reader.h"
 #include "model/nested.h"
@@ -35,6 +37,20 @@ static bool print_rows(Reader *reader, GError **error)
     return false;
 }
 
+static void append_ids(Buffer *out, const Schema *schema, const char *parent)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        g_autofree char *path = g_strconcat(parent, *parent ? "." : "", field->name, NULL);
+        if (field->id != FIELD_NO_ID) {
+            buffer_append_text(out, out->length ? "," : "");
+            nested_append_key(out, path, strlen(path));
+            buffer_commit(out, number_format_int(buffer_reserve(out, NUMBER_TEXT_MAX), field->id));
+        }
+        append_ids(out, &field->type.children, path);
+    }
+}
+
 static void print_fields(const Schema *schema)
 {
     g_auto(Buffer) line = {0};
@@ -47,7 +63,11 @@ static void print_fields(const Schema *schema)
         text_append_json(&line, type, strlen(type));
         buffer_append_byte(&line, ']');
     }
-    buffer_append_text(&line, "]}");
+    g_auto(Buffer) ids = {0};
+    append_ids(&ids, schema, "");
+    buffer_append_text(&line, ids.length ? "],\"ids\":{" : "]");
+    buffer_append(&line, ids.data, ids.length);
+    buffer_append_text(&line, ids.length ? "}}" : "}");
     print(&line);
 }
 

@@ -139,13 +139,9 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
                                         : cell_of_binary(arena, bytes.at, cursor_left(&bytes));
         return true;
     case AVRO_DECIMAL:
-        if (!read_bytes(decoder, in, type->size, &bytes, error) ||
-            !cell_of_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
-                                   error))
-            return false;
-        if (type->result == TYPE_NONE)
-            cell->flags |= CELL_JSON_LITERAL;
-        return true;
+        return read_bytes(decoder, in, type->size, &bytes, error) &&
+               cell_of_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
+                                     error);
     case AVRO_BIG_DECIMAL:
         return read_bytes(decoder, in, AVRO_NOT_FIXED, &bytes, error) &&
                make_big_decimal(bytes, arena, cell, error);
@@ -166,7 +162,11 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
         if (!read_choice(in, type, &number, error))
             return false;
         *cell = type->symbols[number];
-        return true;
+        /* One stored byte stands for text of any length. In a nested value, the JSON counts it. */
+        if (arena != &decoder->text)
+            return true;
+        decoder->weight += cell->length;
+        return decoder->weight - decoder->row_weight <= decoder->max_record || fail_too_large(decoder, error);
     default:
         *cell = cell_null();
         return true;

@@ -11,7 +11,7 @@ typedef struct {
     Arena text;  /* of the last batch */
     Buffer json; /* of the nested value under way */
     Arena scratch;
-    size_t weight;     /* bytes that the batch has written, and values that it has skipped */
+    size_t weight;     /* bytes that the batch has written or repeated, and values that it has skipped */
     size_t row_weight; /* what that was when the row began */
     size_t column;     /* the one that failed */
 } AvroDecoder;

@@ -129,7 +129,7 @@ static void make_decimal(AvroType *type, const Json *json)
         !cell_decimal_type(precision, scale, &decimal, NULL))
         return;
     type->kind = AVRO_DECIMAL;
-    type->result = decimal.kind == TYPE_DECIMAL ? TYPE_DECIMAL : TYPE_NONE;
+    type->result = decimal.kind;
     type->precision = (unsigned)precision;
     type->scale = (unsigned)scale;
 }
@@ -180,6 +180,8 @@ static const AvroType *parse_record(AvroSchema *schema, const Json *json, const 
         child->id = parse_id(field, "field-id");
         if (!(child->name = json_string(json_get(field, "name"))))
             return refuse(error, "is missing from a field", "name");
+        if (strlen(child->name) != json_get(field, "name")->length)
+            return refuse(error, "starts a field's name that holds a NUL", child->name);
         if (!(child->type = parse_type(schema, json_get(field, "type"), inner, error)))
             return NULL;
     }

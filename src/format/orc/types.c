@@ -104,6 +104,8 @@ static bool name_fields(OrcType *type, Cursor message, GError **error)
             return fail_tree(error);
         if (!cell_of_text(field.bytes.at, cursor_left(&field.bytes), &name, error))
             return false;
+        if (memchr(name.data, 0, name.length))
+            return fail(error, ERROR_BAD_DATA, "a field's name holds a NUL");
         child->name = g_strndup(name.data, name.length);
         child += child->span;
     }
