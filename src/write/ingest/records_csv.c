@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "format/csv/record.h"
 #include "model/name.h"
+#include "model/value.h"
 #include "write/ingest/records.h"
 
 #define DETECT_BYTES (4 * MIB)
@@ -48,6 +49,15 @@ static void find_head(const Records *records, Framing *framing, const ObjectLayo
     framing->head_length = (uint32_t)(header.next - start);
 }
 
+static bool shares_a_name(const Schema *header, char *const *names)
+{
+    for (size_t i = 0; i < header->count; i++)
+        for (char *const *name = names; *name; name++)
+            if (g_ascii_strcasecmp(header->fields[i].name, *name) == 0)
+                return true;
+    return false;
+}
+
 /* As UTF-16 and compressed files are. */
 static bool is_binary(const char *text, size_t length)
 {
@@ -66,12 +76,16 @@ bool records_detect_csv(const Records *records, Framing *framing, const char *te
     whole = whole || wait ? whole : length;
     ReaderOptions options = records->settings->reader;
     options.format = FORMAT_CSV;
-    if (!options.header && records->settings->columns)
-        options.header = CHOICE_NO;
     ReaderRequest request = reader_request(&options, NULL);
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)whole);
     g_autoptr(Input) input = input_of_bytes(valid, strlen(valid));
     g_autoptr(Reader) reader = reader_open(input, &request, NULL);
+    char **given = records->settings->columns;
+    if (reader && given && !options.header && !shares_a_name(&reader->schema, given)) {
+        reader_close(reader);
+        options.header = CHOICE_NO;
+        reader = reader_open(input, &request, NULL);
+    }
     Batch batch;
     /* A lone line may yet turn out to be a title, or to lack the separator that ends each row. */
     if (wait && (!reader || (reader_next(reader, &batch, NULL) && !batch.rows)))
@@ -79,7 +93,8 @@ bool records_detect_csv(const Records *records, Framing *framing, const char *te
     if (reader) {
         g_strlcpy(framing->delimiter, reader->layout.delimiter, sizeof framing->delimiter);
         framing->padded = reader->layout.quirks & QUIRK_PADDING;
-        framing->width = (uint32_t)reader->schema.count;
+        framing->width =
+            given && !reader->layout.header ? g_strv_length(given) : (uint32_t)reader->schema.count;
         find_head(records, framing, &reader->layout, (Text){text, text + whole, true});
     }
     if (!reader || text_valid_prefix(text, framing->head_length) < framing->head_length ||
@@ -159,8 +174,13 @@ static void end_field(const Converter *converter, size_t index)
 
 static void write_header(const Converter *converter)
 {
+    const TableSettings *settings = converter->records->settings;
+    bool as_detected = !settings->select && !settings->columns && !settings->reader.header;
     for (size_t i = 0; i < converter->kept->len; i++) {
-        const char *name = converter->names->pdata[g_array_index(converter->kept, unsigned, i)];
+        const char *own = converter->names->pdata[g_array_index(converter->kept, unsigned, i)];
+        /* A name such as 2020 would turn the header into a row. The brackets are cleaned away in reading. */
+        g_autofree char *name =
+            g_strdup_printf(!as_detected && value_looks_typed(own, strlen(own)) ? "(%s)" : "%s", own);
         Cell cell = cell_span(name, name + strlen(name), CELL_CSV_PLAIN);
         if (*name)
             write_field(&converter->records->object, &cell, ",\"\r\n;\t|\1");
