@@ -60,3 +60,5 @@ src_liblakemount_a_SOURCES += src/stream/view.c
 src_liblakemount_a_SOURCES += src/stream/view_data.h
 src_liblakemount_a_SOURCES += src/stream/views.c
 src_liblakemount_a_SOURCES += src/stream/view_json.c
+src_liblakemount_a_SOURCES += src/stream/schema_pool.c
+src_liblakemount_a_SOURCES += src/stream/schema_pool.h

@@ -10,13 +10,26 @@ ObjectProfile *profile_new(void)
 
 void profile_free(ObjectProfile *profile)
 {
-    schema_clear(&profile->fields);
-    schema_clear(&profile->first_row);
-    schema_clear(&profile->borrowed.names);
+    if (!profile->pooled) {
+        schema_clear(&profile->fields);
+        schema_clear(&profile->first_row);
+        schema_clear(&profile->borrowed.names);
+    }
     g_clear_pointer(&profile->notes, g_ptr_array_unref);
     buffer_clear(&profile->rejects);
     g_free(profile->columns);
     g_free(profile);
+}
+
+void profile_share(ObjectProfile *profile, SchemaPool *pool)
+{
+    profile->fields = schema_pool_share(pool, profile->fields);
+    profile->first_row = schema_pool_share(pool, profile->first_row);
+    profile->borrowed.names = schema_pool_share(pool, profile->borrowed.names);
+    profile->pooled = true;
+    FieldProfile *roomy = profile->columns;
+    profile->columns = g_memdup2(roomy, profile->fields.count * sizeof *roomy);
+    g_free(roomy);
 }
 
 bool profile_comma_decimals(const ObjectLayout *layout)

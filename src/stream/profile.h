@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "format/reader.h"
 #include "model/infer.h"
+#include "stream/schema_pool.h"
 #include "table/partition.h"
 
 typedef enum {
@@ -30,6 +31,7 @@ typedef struct {
     FieldProfile *columns;
     int64_t rows; /* -1 if not known */
     bool splittable;
+    bool pooled;          /* its three schemas are a pool's */
     uint64_t slice_bytes; /* how a full reading cut the object; 0 for one piece */
     Schema first_row;     /* of CSV, if it looks like a header */
     Borrowed borrowed;
@@ -51,6 +53,9 @@ void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spellin
 
 /* Adds the profile of the object's next slice. */
 void profile_append(ObjectProfile *profile, const ObjectProfile *slice);
+
+/* Once it is finished, gives its schemas to the pool, which must outlive it. */
+void profile_share(ObjectProfile *profile, SchemaPool *pool);
 
 /* Whether the object's separator leaves room for decimal commas. */
 bool profile_comma_decimals(const ObjectLayout *layout);

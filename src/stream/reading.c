@@ -17,8 +17,12 @@ static void fix_types(Reading *reading, const Schema *schema)
 Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *settings)
 {
     Reading *reading = g_new(Reading, 1);
-    *reading = (Reading){engine, snapshot_ref(snapshot), settings, settings->reader,
-                         .fixed_types = g_hash_table_new(g_str_hash, g_str_equal)};
+    *reading = (Reading){engine,
+                         snapshot_ref(snapshot),
+                         settings,
+                         settings->reader,
+                         .fixed_types = g_hash_table_new(g_str_hash, g_str_equal),
+                         .schemas = schema_pool_new()};
     reading->options.item_names = settings->columns;
     if (snapshot_has_log(snapshot)) {
         reading->options.format = FORMAT_AUTO;
@@ -53,6 +57,7 @@ Reading *reading_new(Engine *engine, Snapshot *snapshot, const TableSettings *se
 void reading_free(Reading *reading)
 {
     g_hash_table_unref(reading->fixed_types);
+    schema_pool_free(reading->schemas);
     schema_clear(&reading->fixed);
     snapshot_unref(reading->snapshot);
     g_free(reading);

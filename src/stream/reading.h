@@ -13,6 +13,7 @@ typedef struct {
     ReaderOptions options;
     Schema fixed;            /* from _schema.json and the settings, under clean names; partition keys too */
     GHashTable *fixed_types; /* name to Type */
+    SchemaPool *schemas;     /* of the objects' profiles */
     Digest digest;           /* of all this but the objects */
 } Reading;
 

@@ -215,6 +215,7 @@ static bool finish_target(Scan *scan, Target *target, Drain *drain, const Cancel
         for (size_t i = 1; i < target->count; i++)
             profile_append(subject->profile, target->pieces[i].profile);
         subject->profile->slice_bytes = target->slice_bytes;
+        profile_share(subject->profile, scan->request->reading->schemas);
         keep_segments(scan, target);
     } else {
         subject->problem = g_steal_pointer(&target->pieces[0].problem);

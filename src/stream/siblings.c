@@ -166,14 +166,16 @@ static bool lend(Census *census, Subject *subject, const Schema *names)
     if (!renamed && profile->borrowed.headerless)
         return false;
     profile->borrowed.headerless = subject->unsaved = true;
-    replace_schema(&profile->borrowed.names, names);
+    SchemaPool *pool = census->reading->schemas;
+    profile->borrowed.names = schema_pool_share(pool, schema_copy(names));
     if (profile->layout.header || profile->fields.count != profile->borrowed.names.count ||
         (renamed && census->reading->fixed.count))
         return true;
-    for (size_t i = 0; i < profile->fields.count; i++) {
-        g_free(profile->fields.fields[i].name);
-        profile->fields.fields[i].name = g_strdup(profile->borrowed.names.fields[i].name);
-    }
+    Schema fields = {0};
+    for (size_t i = 0; i < profile->fields.count; i++)
+        schema_add(&fields, profile->borrowed.names.fields[i].name,
+                   type_copy(&profile->fields.fields[i].type));
+    profile->fields = schema_pool_share(pool, fields);
     return false;
 }
 

@@ -2,38 +2,44 @@
 #include "stream/subject.h"
 
 #define SAMPLE_OBJECTS 16
+#define PROFILES_AT_ONCE 8192 /* in their stored form, and in one transaction */
+
+static void load_profiles(Subject *subjects, size_t count, const Reading *reading, CatalogTable *table)
+{
+    g_autofree StoredProfile *stored = g_new(StoredProfile, count);
+    for (size_t i = 0; i < count; i++)
+        stored[i] = (StoredProfile){subjects[i].entry->object.key, subjects[i].version, NULL};
+    catalog_load_profiles(reading->engine->catalog, table, stored, count);
+    for (size_t i = 0; i < count; i++) {
+        Subject *subject = &subjects[i];
+        g_autoptr(GBytes) bytes = stored[i].profile;
+        subject->problem = engine_recall_problem(reading->engine, &subject->version);
+        if (bytes && !subject->problem && (subject->profile = profile_decode(bytes)))
+            profile_share(subject->profile, reading->schemas);
+    }
+}
 
 Subjects subjects_load(const Reading *reading, CatalogTable *table)
 {
     const Snapshot *snapshot = reading->snapshot;
     Subjects subjects = {g_new0(Subject, snapshot->objects->len), 0};
-    g_autofree StoredProfile *stored = g_new(StoredProfile, snapshot->objects->len);
     for (size_t i = 0; i < snapshot->objects->len; i++) {
         const TableObject *entry = snapshot_object(snapshot, i);
-        if (entry->skipped)
-            continue;
-        Digest version = reading_version(reading, entry);
-        stored[subjects.count] = (StoredProfile){entry->object.key, version, NULL};
-        subjects.items[subjects.count++] = (Subject){.entry = entry, .version = version};
+        if (!entry->skipped)
+            subjects.items[subjects.count++] =
+                (Subject){.entry = entry, .version = reading_version(reading, entry)};
     }
-    catalog_load_profiles(reading->engine->catalog, table, stored, subjects.count);
-    for (size_t i = 0; i < subjects.count; i++) {
-        Subject *subject = &subjects.items[i];
-        g_autoptr(GBytes) bytes = stored[i].profile;
-        subject->problem = engine_recall_problem(reading->engine, &subject->version);
-        if (bytes && !subject->problem)
-            subject->profile = profile_decode(bytes);
-    }
+    for (size_t done = 0; done < subjects.count; done += PROFILES_AT_ONCE)
+        load_profiles(subjects.items + done, MIN(subjects.count - done, PROFILES_AT_ONCE), reading, table);
     return subjects;
 }
 
-void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *table)
+static void save_profiles(Subject *subjects, size_t total, const Reading *reading, CatalogTable *table)
 {
-    g_autofree StoredProfile *stored = g_new(StoredProfile, subjects->count);
-    g_autofree ObjectHead *heads = g_new(ObjectHead, subjects->count);
+    g_autofree StoredProfile *stored = g_new(StoredProfile, total);
+    g_autofree ObjectHead *heads = g_new(ObjectHead, total);
     size_t count = 0;
-    for (size_t i = 0; i < subjects->count; i++) {
-        Subject *subject = &subjects->items[i];
+    for (Subject *subject = subjects; subject < subjects + total; subject++) {
         if (subject->unsaved && subject->profile) {
             heads[count] = (ObjectHead){subject->entry, &subject->profile->fields, &subject->profile->layout};
             stored[count++] = (StoredProfile){subject->entry->object.key, subject->version,
@@ -41,11 +47,18 @@ void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *tab
         }
         subject->unsaved = false;
     }
-    if (count)
-        catalog_save_profiles(reading->engine->catalog, table, stored, count);
+    if (!count)
+        return;
+    catalog_save_profiles(reading->engine->catalog, table, stored, count);
     catalog_save_heads(reading->engine->catalog, table, heads, count);
     while (count)
         g_bytes_unref(stored[--count].profile);
+}
+
+void subjects_save(Subjects *subjects, const Reading *reading, CatalogTable *table)
+{
+    for (size_t done = 0; done < subjects->count; done += PROFILES_AT_ONCE)
+        save_profiles(subjects->items + done, MIN(subjects->count - done, PROFILES_AT_ONCE), reading, table);
 }
 
 bool subjects_check_stems(const Subjects *subjects, const Reading *reading, CatalogTable *table,
