@@ -67,7 +67,7 @@ static inline size_t profile_slices(const ObjectProfile *profile, uint64_t size)
 
 /* Part of every stored profile's and segment's version. Raise it when the encoding changes, or when the same
  * object would be read or written differently; what is stored is then made again. */
-#define PROFILE_GENERATION 3
+#define PROFILE_GENERATION 4
 
 GBytes *profile_encode(const ObjectProfile *profile);
 ObjectProfile *profile_decode(GBytes *bytes); /* NULL if it is damaged */

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pytest
 from support import avro_files as avro
 from support import orc_files as orc
-from support import parquet_files as parquet
 from support.orc_files import Column, signed, struct
 from support.random_tables import assert_rows, pa, random_table, scalars
 
@@ -30,13 +29,11 @@ def test_decimals_without_a_precision_keep_every_digit(lake):
     assert json.loads(lake.cat("lake/t/schema.json"))["fields"][0]["dataType"] == "decimal(15,7)"
 
 
-@pytest.mark.parametrize("value", ["1.25", "9" * 60 + ".25"])
-def test_wide_decimals_are_strings_as_in_parquet(lake, value):
+@pytest.mark.parametrize(("value", "text"), [("1.25", "1.25"), ("9" * 60 + ".25", f'"{"9" * 60}.25"')])
+def test_wide_decimals_are_numbers_while_they_fit(lake, value, text):
     schema = avro.record(d={"type": "bytes", "logicalType": "decimal", "precision": 76, "scale": 2})
     lake.put({"t/a.avro": avro.write_records(schema, [{"d": Decimal(value)}])})
-    assert lake.cat("lake/t/data.jsonl") == f'{{"d":"{value}"}}\n'
-    lake.put({"u/a.parquet": parquet.write_table(pa.table({"d": pa.array([Decimal(value)], pa.decimal256(76, 2))}))})
-    assert lake.cat("lake/u/data.jsonl") == lake.cat("lake/t/data.jsonl")
+    assert lake.cat("lake/t/data.jsonl") == f'{{"d":{text}}}\n'
 
 
 @pytest.mark.long

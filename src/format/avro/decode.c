@@ -139,9 +139,13 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
                                         : cell_of_binary(arena, bytes.at, cursor_left(&bytes));
         return true;
     case AVRO_DECIMAL:
-        return read_bytes(decoder, in, type->size, &bytes, error) &&
-               cell_of_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
-                                     error);
+        if (!read_bytes(decoder, in, type->size, &bytes, error) ||
+            !cell_of_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
+                                   error))
+            return false;
+        if (type->result == TYPE_NONE)
+            cell->flags |= CELL_JSON_LITERAL;
+        return true;
     case AVRO_BIG_DECIMAL:
         return read_bytes(decoder, in, AVRO_NOT_FIXED, &bytes, error) &&
                make_big_decimal(bytes, arena, cell, error);

@@ -33,11 +33,7 @@ static bool describe(Unfolding *unfolding, const AvroType *type, Type *out, GErr
         out->kind = type->precision && unfolding->depth > 1 ? TYPE_STRING : TYPE_NONE;
         return true;
     }
-    *out = (Type){.kind = type->result};
-    if (type->result != TYPE_STRING) { /* as a wide decimal is */
-        out->precision = (uint8_t)type->precision;
-        out->scale = (uint8_t)type->scale;
-    }
+    *out = (Type){.kind = type->result, .precision = (uint8_t)type->precision, .scale = (uint8_t)type->scale};
     if (type->result != TYPE_JSON || type->kind == AVRO_UNION || recurs(unfolding, type))
         return true;
     out->shape = type->kind == AVRO_RECORD ? SHAPE_STRUCT : type->kind == AVRO_MAP ? SHAPE_MAP : SHAPE_LIST;

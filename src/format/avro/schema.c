@@ -129,7 +129,7 @@ static void make_decimal(AvroType *type, const Json *json)
         !cell_decimal_type(precision, scale, &decimal, NULL))
         return;
     type->kind = AVRO_DECIMAL;
-    type->result = decimal.kind;
+    type->result = decimal.kind == TYPE_DECIMAL ? TYPE_DECIMAL : TYPE_NONE;
     type->precision = (unsigned)precision;
     type->scale = (unsigned)scale;
 }

@@ -38,8 +38,8 @@ typedef struct {
 
 struct AvroType {
     AvroKind kind;
-    /* A union whose branches need JSON to be told apart is TYPE_JSON. A big-decimal is TYPE_NONE, so that
-     * its values decide. */
+    /* A union whose branches need JSON to be told apart is TYPE_JSON. A decimal that may be too wide for ours
+     * is TYPE_NONE, so that its values decide. */
     TypeKind result;
     unsigned precision, scale;
     int64_t size; /* of bytes, or AVRO_NOT_FIXED if each value starts with its own */
