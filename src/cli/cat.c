@@ -94,6 +94,7 @@ bool command_cat(const Options *options, GError **error)
     Copy copy = {.content = content};
     /* A pipe may end in a pager, on whose screen we must not draw. */
     bool to_file = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO);
-    g_autoptr(Progress) writing = to_file ? progress_begin(options, "writing", poll_copy, &copy) : NULL;
+    G_GNUC_UNUSED g_autoptr(Progress) writing =
+        to_file ? progress_begin(options, "writing", poll_copy, &copy) : NULL;
     return copy_content(&copy, error);
 }

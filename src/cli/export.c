@@ -25,7 +25,7 @@ static bool export_view(void *data, const View *view, const Cancel *cancel, GErr
     Exporting *exporting = data;
     g_clear_pointer(&exporting->progress, progress_end);
     exporting->export.view = view;
-    g_autoptr(Progress) progress =
+    G_GNUC_UNUSED g_autoptr(Progress) progress =
         progress_begin(exporting->options, "exporting", poll_export, &exporting->export);
     return export_run(&exporting->export, cancel, error);
 }

@@ -17,7 +17,7 @@ StoreOptions lake_store_options(const Options *options)
 
 static Store *open_store(const Options *options, const char *source, const char *mountpoint, GError **error)
 {
-    g_autoptr(Progress) progress = progress_begin(options, "connecting", NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(Progress) progress = progress_begin(options, "connecting", NULL, NULL);
     StoreOptions store_options = lake_store_options(options);
     const char *own_folders[] = {options->cache_directory, options->state_directory, mountpoint, NULL};
     store_options.own_folders = own_folders;

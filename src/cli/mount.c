@@ -4,57 +4,11 @@
 #include "cli/commands.h"
 #include "cli/lake.h"
 #include "cli/process.h"
+#include "cli/scanner.h"
 
 #include <pwd.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* The thread behind --every. */
-typedef struct {
-    Tree *tree;
-    uint64_t seconds;
-    Cancel cancel;
-    sem_t stopped; /* ends a pause, which polling the token would spend waking up */
-    pthread_t thread;
-} Scanner;
-
-static void log_changes(const char *table, const char *verb, const GPtrArray *columns)
-{
-    for (unsigned i = 0; columns && i < columns->len; i++)
-        log_info("%s: %s column %s", table, verb, (const char *)columns->pdata[i]);
-}
-
-/* The tree itself logs the tables that fail. */
-static void scan_once(Scanner *scanner)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) results = tree_scan(scanner->tree, "", &scanner->cancel, &error);
-    if (!results) {
-        if (!error_is(error, ERROR_CANCELLED))
-            log_error("the scan failed: %s", error->message);
-        return;
-    }
-    for (unsigned i = 0; i < results->len; i++) {
-        const ScanResult *result = &g_array_index(results, ScanResult, i);
-        log_changes(result->path, "added", result->added);
-        log_changes(result->path, "widened", result->widened);
-    }
-    log_info("scanned %u tables", results->len);
-}
-
-static void *scan_repeatedly(void *data)
-{
-    Scanner *scanner = data;
-    struct timespec until;
-    do {
-        scan_once(scanner);
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec += (time_t)scanner->seconds;
-    } while (sem_clockwait(&scanner->stopped, CLOCK_MONOTONIC, &until) != 0 &&
-             !cancel_fired(&scanner->cancel));
-    return NULL;
-}
 
 static bool find_users(const GPtrArray *names, GArray *users, GError **error)
 {
@@ -105,20 +59,6 @@ static bool check_overlap(const Options *options, const char *source, const char
     return true;
 }
 
-static bool serve(Mount *mount, Tree *tree, const Options *options, GError **error)
-{
-    Scanner scanner = {.tree = tree, .seconds = options->every};
-    sem_init(&scanner.stopped, 0, 0);
-    if (options->every && pthread_create(&scanner.thread, NULL, scan_repeatedly, &scanner) != 0)
-        return fail(error, ERROR_FAILED, "can't start the thread for --every");
-    bool served = mount_serve(mount, error);
-    cancel_fire(&scanner.cancel);
-    sem_post(&scanner.stopped);
-    if (options->every)
-        pthread_join(scanner.thread, NULL);
-    return served;
-}
-
 bool command_mount(const Options *options, GError **error)
 {
     const char *source = options_operand(options, 0);
@@ -148,11 +88,12 @@ bool command_mount(const Options *options, GError **error)
     if (!options->foreground)
         process_detach(parent, options);
     log_info("mounted %s on %s", mount_options.source, mountpoint);
-    return serve(mount, lake.tree, options, error);
+    g_autoptr(Scanner) scanner = options->every ? scanner_start(lake.tree, options->every, error) : NULL;
+    return (scanner || !options->every) && mount_serve(mount, error);
 }
 
 bool command_refresh(const Options *options, GError **error)
 {
-    g_autoptr(Progress) progress = progress_begin(options, "refreshing", NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(Progress) progress = progress_begin(options, "refreshing", NULL, NULL);
     return mount_refresh(options_operand(options, 0), error);
 }

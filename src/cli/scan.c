@@ -1,4 +1,5 @@
 /* lakemount scan: read every table now, and print what was found. */
+#include "base/cjson.h"
 #include "base/text.h"
 #include "cli/columns.h"
 #include "cli/commands.h"
@@ -58,45 +59,44 @@ static void print_table(const GArray *results)
 }
 
 /* Keys in a bucket needn't be UTF-8, but JSON must. */
-static void print_json_text(const char *before, const char *text)
+static cJSON *text_as_json(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    g_auto(Buffer) quoted = {0};
-    if (text)
-        text_append_json(&quoted, valid, strlen(valid));
-    else
-        buffer_append_text(&quoted, "null");
-    printf("%s%.*s", before, (int)quoted.length, quoted.data);
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? cJSON_CreateString(valid) : cJSON_CreateNull();
 }
 
-static void print_json_list(const char *key, const GPtrArray *texts)
+static void add_texts(cJSON *object, const char *key, const GPtrArray *texts)
 {
-    printf(", \"%s\": [", key);
+    cJSON *list = cJSON_AddArrayToObject(object, key);
     for (unsigned i = 0; texts && i < texts->len; i++)
-        print_json_text(i ? ", " : "", texts->pdata[i]);
-    putchar(']');
+        cJSON_AddItemToArray(list, text_as_json(texts->pdata[i]));
+}
+
+static cJSON *result_as_json(const ScanResult *result)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToObject(object, "table", text_as_json(result->path));
+    cJSON_AddItemToObject(object, "format", text_as_json(result->format));
+    cjson_add_integer(object, "objects", (gint64)result->objects);
+    cjson_add_integer(object, "partitions", (gint64)result->partitions);
+    if (result->rows < 0)
+        cJSON_AddNullToObject(object, "rows");
+    else
+        cjson_add_integer(object, "rows", result->rows);
+    cjson_add_integer(object, "rejected", (gint64)result->rejected);
+    add_texts(object, "added", result->added);
+    add_texts(object, "widened", result->widened);
+    cJSON_AddItemToObject(object, "problem", text_as_json(result->problem));
+    return object;
 }
 
 static void print_json(const GArray *results)
 {
-    putchar('[');
-    for (unsigned i = 0; i < results->len; i++) {
-        const ScanResult *result = &g_array_index(results, ScanResult, i);
-        print_json_text(i ? ",\n  {\"table\": " : "\n  {\"table\": ", result->path);
-        print_json_text(", \"format\": ", result->format);
-        printf(", \"objects\": %" G_GUINT64_FORMAT ", \"partitions\": %" G_GUINT64_FORMAT, result->objects,
-               result->partitions);
-        if (result->rows < 0)
-            printf(", \"rows\": null");
-        else
-            printf(", \"rows\": %" G_GINT64_FORMAT, result->rows);
-        printf(", \"rejected\": %" G_GUINT64_FORMAT, result->rejected);
-        print_json_list("added", result->added);
-        print_json_list("widened", result->widened);
-        print_json_text(", \"problem\": ", result->problem);
-        putchar('}');
-    }
-    puts(results->len ? "\n]" : "]");
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    for (unsigned i = 0; i < results->len; i++)
+        cJSON_AddItemToArray(list, result_as_json(&g_array_index(results, ScanResult, i)));
+    g_autofree char *text = cJSON_Print(list);
+    puts(text);
 }
 
 bool command_scan(const Options *options, GError **error)

@@ -1,0 +1,72 @@
+/* Scanning in the background, and logging what changed. */
+#include "cli/scanner.h"
+
+#include "base/log.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+struct Scanner {
+    Tree *tree;
+    uint64_t seconds;
+    Cancel cancel;
+    sem_t stopped; /* ends a pause, which polling the token would spend waking up */
+    pthread_t thread;
+};
+
+static void log_changes(const char *table, const char *verb, const GPtrArray *columns)
+{
+    for (unsigned i = 0; columns && i < columns->len; i++)
+        log_info("%s: %s column %s", table, verb, (const char *)columns->pdata[i]);
+}
+
+/* The tree itself logs the tables that fail. */
+static void scan_once(Scanner *scanner)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) results = tree_scan(scanner->tree, "", &scanner->cancel, &error);
+    if (!results) {
+        if (!error_is(error, ERROR_CANCELLED))
+            log_error("the scan failed: %s", error->message);
+        return;
+    }
+    for (unsigned i = 0; i < results->len; i++) {
+        const ScanResult *result = &g_array_index(results, ScanResult, i);
+        log_changes(result->path, "added", result->added);
+        log_changes(result->path, "widened", result->widened);
+    }
+    log_info("scanned %u tables", results->len);
+}
+
+static void *scan_repeatedly(void *data)
+{
+    Scanner *scanner = data;
+    struct timespec until;
+    do {
+        scan_once(scanner);
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec += (time_t)scanner->seconds;
+    } while (sem_clockwait(&scanner->stopped, CLOCK_MONOTONIC, &until) != 0 &&
+             !cancel_fired(&scanner->cancel));
+    return NULL;
+}
+
+Scanner *scanner_start(Tree *tree, uint64_t seconds, GError **error)
+{
+    Scanner *scanner = g_new(Scanner, 1);
+    *scanner = (Scanner){.tree = tree, .seconds = seconds};
+    sem_init(&scanner->stopped, 0, 0);
+    if (pthread_create(&scanner->thread, NULL, scan_repeatedly, scanner) == 0)
+        return scanner;
+    g_free(scanner);
+    error_set(error, ERROR_FAILED, "can't start the thread for --every");
+    return NULL;
+}
+
+void scanner_stop(Scanner *scanner)
+{
+    cancel_fire(&scanner->cancel);
+    sem_post(&scanner->stopped);
+    pthread_join(scanner->thread, NULL);
+    g_free(scanner);
+}
