@@ -92,8 +92,6 @@ static void check_text(Audit *audit, const ViewObject *object)
             audit_block(audit, "the separator is longer than one byte", key);
         if (layout->quirks & QUIRK_QUOTES && layout->quote != '"')
             audit_block(audit, "fields are quoted with another character than \"", key);
-        if (audit->rules->largest_text && object->entry->object.size > audit->rules->largest_text)
-            audit_block(audit, "an object is larger than it reads", key);
         if (object->fields->count == 1 && object->targets[0] >= 0 &&
             audit->job->view->columns[object->targets[0]].has_null)
             audit_block(audit, "in a table of one column, an empty line is a row", key);
@@ -127,6 +125,8 @@ static void check_objects(Audit *audit)
     const View *view = audit->job->view;
     for (size_t i = 0; i < view->object_count; i++) {
         const ViewObject *object = &view->objects[i];
+        if (audit->rules->largest_object && object->entry->object.size > audit->rules->largest_object)
+            audit_block(audit, "an object is larger than it reads", object->entry->object.key);
         if (object->known && audit_is_text(audit))
             check_text(audit, object);
         else if (object->known && audit->format != FORMAT_DOCUMENT)
@@ -253,6 +253,7 @@ void audit_finish(Audit *audit)
     Facts *facts = audit->job->facts;
     describe_store(audit);
     facts_flag(facts, format_flags[audit->format], audit->format != FORMAT_AUTO);
+    facts_flag(facts, "textual", audit_is_text(audit));
     facts_code(facts, "format", audit->rules->formats[audit->format]);
     if (g_hash_table_size(audit->causes)) {
         g_autofree char *command = export_command(audit);

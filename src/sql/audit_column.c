@@ -143,7 +143,10 @@ static RawColumn read_declared(Audit *audit, size_t column)
         facts_text(facts_add(job->facts, "fine_times"), "name", job->columns[column].name);
         facts_number(job->facts, "fraction", job->dialect->types->fraction);
     }
-    ColumnType type = dialect_type(job->dialect, ours, &range);
+    Dialect dialect = *job->dialect;
+    dialect.types = audit->rules->declared ? audit->rules->declared : dialect.types;
+    ColumnType type = dialect_type(&dialect, ours, &range);
+    facts_flag(job->facts, "declares_timestamps", type.kind == TYPE_TIMESTAMP);
     if (ours->shape != SHAPE_ANY ? !type.nested && !job->dialect->types->opaque_nesting
                                  : type.kind != ours->kind && ours->kind != TYPE_JSON)
         audit_block(audit, "none of its types holds a column's values",

@@ -1,16 +1,13 @@
 /* What the scripts that load a stream need to know. */
 #include "sql/describe.h"
 
+#include "sql/scope.h"
+
 #define DUCKDB_LINE (2 * MIB) /* its default limit */
 
 /* The facts of part/widening. `most_digits` is the limit of the engine's decimals. */
 static bool describe_widening(Job *job, unsigned most_digits, GError **error)
 {
-    if (job->settings->load_mode == LOAD_REPLACE && !job->scope_known)
-        return fail(error, ERROR_USAGE,
-                    "load-mode = replace would delete other rows too, since no column tells this partition's "
-                    "from them (replace the whole table)");
-
     const TypeRules *types = job->dialect->types;
     g_autofree char *text = dialect_type(job->dialect, &(Type){.kind = TYPE_STRING}, &(ValueRange){0}).name;
     g_autofree char *real = dialect_type(job->dialect, &(Type){.kind = TYPE_DOUBLE}, &(ValueRange){0}).name;
@@ -22,7 +19,7 @@ static bool describe_widening(Job *job, unsigned most_digits, GError **error)
     facts_code(job->facts, "decimal_closing", types->nullable ? "))" : ")");
     facts_flag(job->facts, "bare_decimal", types->bare_decimal);
     facts_number(job->facts, "most_digits", most_digits);
-    return true;
+    return scope_check_replace(job, error);
 }
 
 bool describe_postgresql(Job *job, GError **error)

@@ -17,6 +17,7 @@ bool describe_external(Job *job, GError **error);
 bool describe_doris_table(Job *job, GError **error);
 bool describe_doris_broker(Job *job, GError **error);
 
-/* MaxCompute's own table, and a DataWorks job that fills it. */
+/* MaxCompute's own table, and the two ways to fill it. */
 bool describe_maxcompute_table(Job *job, GError **error);
+bool describe_tunnel(Job *job, GError **error);
 bool describe_dataworks(Job *job, GError **error);

@@ -4,7 +4,6 @@
 #include "stream/view.h"
 
 #define KIND(name) (1U << TYPE_##name)
-#define PROVIDER(name) (1U << PROVIDER_##name)
 
 typedef struct {
     const char *quote;      /* how one is written inside a literal */
@@ -72,13 +71,15 @@ typedef struct {
     const char *hidden;                    /* it skips names that start with one of these */
     bool by_suffix;                        /* it is told the objects' extension, and skips others */
     bool paths_only;                       /* partitions can't be registered: it needs key=value paths */
-    bool reads_paths;                      /* a load takes values from key=value paths */
-    bool one_compression;                  /* it is told the compression, so all objects need the same */
-    bool picks_fields;                     /* a column is an expression over a field, so its name is free */
-    uint32_t partition_kinds;              /* KINDs that a partition column can have */
-    unsigned partition_levels;             /* 0 for any */
-    uint64_t largest_text;                 /* bytes in a CSV object; 0 for any */
+    const char *path_part;     /* printf of an index: that part of a row's URL, split at slashes */
+    bool reads_paths;          /* a load takes values from key=value paths */
+    bool one_compression;      /* it is told the compression, so all objects need the same */
+    bool picks_fields;         /* a column is an expression over a field, so its name is free */
+    uint32_t partition_kinds;  /* KINDs that a partition column can have */
+    unsigned partition_levels; /* 0 for any */
+    uint64_t largest_object;   /* bytes; 0 for any */
     CsvRules plain, quoted;
+    const TypeRules *declared;  /* for typed objects, if not the dialect's own */
     uint32_t parquet_tolerates; /* QUIRKs */
     uint32_t json_direct;       /* KINDs that it takes from JSON values; with JSON, any value as text */
     bool exact_spelling;  /* it matches fields by case too, so the table must spell them as objects do */

@@ -17,3 +17,4 @@
 #define REPLACE_BY_NOTHING "REGEXP_REPLACE(%s, '%s', '')"
 
 extern const StringRules strings_mysql, strings_hive;
+extern const char *const gzip_and_bzip2[];

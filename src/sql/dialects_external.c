@@ -13,7 +13,6 @@ static const NestedRules nested_trino = {"ARRAY(", "MAP(", "ROW(", ")", " ", ANY
 static const NestedRules nested_bigquery = {"ARRAY<", NULL, "STRUCT<", ">", " ", ANY_LEAF, 1, true};
 
 static const char *const gzip_only[] = {"gzip", NULL};
-static const char *const hadoop_codecs[] = {"gzip", "bzip2", NULL};
 static const char *const newer_codecs[] = {"gzip", "bzip2", "zstd", NULL};
 
 #define HADOOP_HIDDEN "._"
@@ -51,7 +50,7 @@ static const RawRules raw_hive = {
     RAW_LIKE_HIVE,
     .schemes = {"file", "s3a", "oss", "obs"},
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_AVRO] = "AVRO"},
-    .compressions = hadoop_codecs,
+    .compressions = gzip_and_bzip2,
     .hidden = HADOOP_HIDDEN,
     .parquet_tolerates = QUIRK_NANOSECONDS,
     .from_hex = "UNHEX(%s)",
@@ -74,7 +73,7 @@ static const RawRules raw_spark = {
                 [FORMAT_AVRO] = "avro",
                 [FORMAT_ICEBERG] = "iceberg",
                 [FORMAT_DELTA] = "delta"},
-    .compressions = hadoop_codecs,
+    .compressions = gzip_and_bzip2,
     .hidden = HADOOP_HIDDEN,
     .partition_kinds = PARTITION_KINDS,
     .plain = {true, QUIRK_CRLF | QUIRK_BACKSLASH | QUIRK_BOM, JSON_KINDS | KIND(DATE), true},
@@ -187,13 +186,18 @@ const Dialect dialect_dla = {
     .queries = &queries_alibaba,
 };
 
+/* Its readers of Parquet lack TIMESTAMP_NTZ. */
+static const TypeRules types_maxcompute_declared = {TYPES_LIKE_HIVE("TIMESTAMP", 9), .max_scale = 18,
+                                                    .utc_by_custom = true};
+
 static const RawRules raw_maxcompute = {
     RAW_OVER_OSS,
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_AVRO] = "AVRO"},
     .partition_kinds = KIND(INT64) | KIND(STRING),
     .partition_levels = 6,
     .one_compression = true,
-    .largest_text = 2 * GIB,
+    .largest_object = 2 * GIB,
+    .declared = &types_maxcompute_declared,
     .plain = LAZY_SIMPLE_SERDE(false),
     .quoted = {true, QUIRK_CRLF | QUIRK_QUOTES | QUIRK_DOUBLED_QUOTES, TEXT_KINDS, false},
     .from_hex = "UNHEX(%s)",
@@ -246,6 +250,7 @@ static const RawRules raw_bigquery = {
     .hidden = "",
     .by_suffix = true,
     .paths_only = true,
+    .path_part = "SPLIT(_FILE_NAME, '/')[OFFSET(%u)]",
     .one_compression = true,
     .partition_kinds = PARTITION_KINDS,
     .partition_levels = 10,
@@ -323,7 +328,7 @@ static const RawRules raw_redshift = {
     .home = PROVIDER_S3,
     .fixed_endpoint = true,
     .formats = {HIVE_FORMATS, [FORMAT_JSON] = "TEXTFILE", [FORMAT_AVRO] = "AVRO"},
-    .compressions = hadoop_codecs,
+    .compressions = gzip_and_bzip2,
     .hidden = "._#",
     .from_hex = "FROM_HEX(%s)",
 };

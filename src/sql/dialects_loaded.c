@@ -107,7 +107,7 @@ static const TypeRules types_doris = {TYPES_LIKE_DORIS("DATETIME(6)", "STRING"),
 static const TypeRules types_starrocks = {TYPES_LIKE_DORIS("DATETIME", "VARCHAR(1048576)"),
                                           .nested = &nested_starrocks};
 
-static const char *const gzip_and_bzip2[] = {"gzip", "bzip2", NULL};
+const char *const gzip_and_bzip2[] = {"gzip", "bzip2", NULL};
 
 static const RawRules raw_doris = {
     .schemes = {[PROVIDER_S3] = "s3", [PROVIDER_OSS] = "oss", [PROVIDER_OBS] = "obs"},

@@ -129,8 +129,8 @@ static void describe_objects(External *external)
 {
     Audit *audit = &external->audit;
     size_t count = audit->job->view->schema.count;
-    g_autofree char **expressions = external->expressions = g_new0(char *, count);
-    g_autofree bool *partitioned = external->partitioned = g_new0(bool, count);
+    external->expressions = g_new0(char *, count);
+    external->partitioned = g_new0(bool, count);
     check_alike(audit);
     audit_describe_layout(audit, &audit->model->layout, audit->job->facts);
     external_add_partitions(external);
@@ -141,6 +141,8 @@ static void describe_objects(External *external)
     if (!facts_get(audit->job->facts, "raw"))
         audit_block(audit, "every column is a partition column", NULL);
     add_view(external);
+    g_free(external->expressions);
+    g_free(external->partitioned);
 }
 
 /* An engine that reads the log needs no columns from us. */

@@ -14,5 +14,6 @@ typedef struct {
 GString *external_operand(const External *external, const char *name);
 
 /* Sets these facts: keys (name, type); batches of partitions (location, key, below, values of name and
- * value); discoverable, if the engine can find them by their paths; suffix and common_location. */
+ * value); discoverable, if the engine can find them by their paths; suffix and common_location.
+ * An engine that can only parse the paths gets expressions instead of keys and batches. */
 void external_add_partitions(External *external);

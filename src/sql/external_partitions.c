@@ -84,7 +84,45 @@ static void add_key(Plan *plan, size_t column)
     Facts *item = facts_add(job->facts, "keys");
     facts_text(item, "name", own->name);
     facts_code(item, "type", direct ? own->type.name : job->dialect->types->names[TYPE_STRING]);
-    g_array_append_val(plan->keys, column);
+}
+
+/* Whether the directories below the table's are just the partitions' values, in letters that no URL escapes.
+ */
+static bool is_positional(const Plan *plan)
+{
+    const GArray *columns = plan->keys;
+    bool positional = columns->len && !plan->view->snapshot->shares_directory;
+    for (guint i = 0; positional && i < plan->firsts->len; i++) {
+        const TableObject *first = plan->firsts->pdata[i];
+        g_autoptr(GString) spelled = g_string_new(plan->view->snapshot->directory);
+        for (guint level = 0; level < columns->len; level++) {
+            g_autofree char *value =
+                view_partition_value(plan->view, g_array_index(columns, size_t, level), first->partition);
+            positional &= value && !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")];
+            g_string_append_printf(spelled, "%s/", value ? value : "");
+        }
+        g_autofree char *directory = directory_of(first->object.key);
+        positional &= strcmp(spelled->str, directory) == 0;
+    }
+    return positional;
+}
+
+/* The raw table has no partitions then, and the view takes each value from the row's URL. */
+static void add_path_parts(Plan *plan)
+{
+    g_autofree char *top = audit_location(plan->audit, plan->view->snapshot->directory);
+    unsigned part = 0;
+    for (const char *p = top; *p; p++)
+        part += *p == '/';
+    for (guint i = 0; i < plan->keys->len; i++) {
+        size_t column = g_array_index(plan->keys, size_t, i);
+        GString *expression = g_string_new(NULL);
+        g_string_printf(expression, plan->audit->rules->path_part, part + i);
+        audit_cast(plan->audit, column, expression);
+        plan->external->expressions[column] = g_string_free(expression, FALSE);
+        plan->external->partitioned[column] = true;
+    }
+    plan->external->viewed = true;
 }
 
 /* `seen` holds the values of the partitions so far. */
@@ -117,6 +155,9 @@ static void add_partitions(Plan *plan)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Facts *batch = NULL;
+    for (guint i = 0; i < plan->keys->len; i++)
+        add_key(plan, g_array_index(plan->keys, size_t, i));
+    facts_flag(plan->audit->job->facts, "partitioned", plan->keys->len);
     for (guint i = 0; i < plan->firsts->len; i++) {
         if (i % PARTITIONS_PER_STATEMENT == 0)
             batch = facts_add(plan->audit->job->facts, "batches");
@@ -126,7 +167,7 @@ static void add_partitions(Plan *plan)
     if (rules->partition_levels && plan->keys->len > rules->partition_levels)
         audit_block(plan->audit, "there are more partition levels than it takes", NULL);
     if (!plan->discoverable && rules->paths_only && plan->keys->len)
-        audit_block(plan->audit, "it needs plain key=value directories", NULL);
+        audit_block(plan->audit, "it needs directories that are plain values, or plain key=value", NULL);
 }
 
 /* The extensions that all objects end in, such as ".csv.gz"; perhaps "". */
@@ -193,11 +234,13 @@ void external_add_partitions(External *external)
     for (guint i = 0; i < view->partition_keys->len; i++) {
         const Field *field = schema_find(&view->schema, view->partition_keys->pdata[i]);
         if (field)
-            add_key(&plan, (size_t)(field - view->schema.fields));
+            g_array_append_vals(keys, &(size_t){(size_t)(field - view->schema.fields)}, 1);
     }
-    add_partitions(&plan);
+    if (audit->rules->path_part && is_positional(&plan))
+        add_path_parts(&plan);
+    else
+        add_partitions(&plan);
     check_skipped(&plan);
     add_common_location(&plan);
-    facts_flag(audit->job->facts, "partitioned", keys->len);
     facts_flag(audit->job->facts, "discoverable", plan.discoverable && !*view->scope.partition);
 }

@@ -1,8 +1,8 @@
 /* Describing a view to the templates. */
 #include "sql/job.h"
 
-#include "model/name.h"
 #include "sql/quote.h"
+#include "sql/scope.h"
 
 #define INT64_DIGITS 19
 
@@ -18,18 +18,6 @@ const char *job_setting(const Job *job, const char *key, const char *fallback)
 {
     const char *value = g_hash_table_lookup(job->settings->values, key);
     return value && *value ? value : fallback;
-}
-
-int job_partition_column(const Job *job, const char *key)
-{
-    const View *view = job->view;
-    for (size_t i = 0; i < view->schema.count; i++)
-        if (g_strcmp0(view->columns[i].partition_key, key) == 0)
-            return (int)i;
-    g_autofree char *name = name_clean(key);
-    const Field *field = schema_find(&view->schema, name);
-    bool stands_in = field && g_ptr_array_find_with_equal_func(view->partition_keys, name, g_str_equal, NULL);
-    return stands_in ? (int)(field - view->schema.fields) : -1;
 }
 
 void job_append_arguments(const Job *job, const char *file, GString *command)
@@ -104,46 +92,6 @@ static void add_columns(Job *job)
         facts_flag(job->facts, "has_strings", !typed);
         facts_flag(job->facts, "has_binary", column->type.kind == TYPE_BINARY);
     }
-}
-
-static Partition *parse_partition(const char *path)
-{
-    Partition *partition = partition_new(NULL);
-    g_auto(GStrv) levels = g_strsplit(path, "/", -1);
-    for (size_t i = 0; levels[i]; i++) {
-        const char *equals = strchr(levels[i], '=');
-        g_autofree char *key = g_uri_unescape_segment(levels[i], equals, NULL);
-        g_autofree char *value = equals ? g_uri_unescape_string(equals + 1, NULL) : NULL;
-        partition_add_level(partition, key ? key : "",
-                            g_strcmp0(value, "__HIVE_DEFAULT_PARTITION__") == 0 ? NULL : value);
-    }
-    return partition;
-}
-
-static void add_scope(Job *job)
-{
-    const uint32_t incomparable = KIND(FLOAT) | KIND(DOUBLE) | KIND(BINARY) | KIND(JSON);
-    Partition *partition = parse_partition(job->view->scope.partition);
-    job->scope_known = true;
-    for (size_t i = 0; i < partition->depth; i++) {
-        int column = job_partition_column(job, partition->levels[i].key);
-        if (column < 0 || incomparable & 1U << job->view->schema.fields[column].type.kind) {
-            job->scope_known = false;
-            continue;
-        }
-        Facts *item = facts_add(job->facts, "scope");
-        g_autofree char *value = view_partition_value(job->view, (size_t)column, partition);
-        TypeKind kind = job->columns[column].type.kind;
-        job_describe_column(job, (size_t)column, item);
-        if (value && kind == TYPE_TIMESTAMPTZ && job->dialect->types->utc_by_custom)
-            job_drop_zone(value);
-        facts_text(item, "value", value);
-        if (value && kind == TYPE_BOOLEAN)
-            facts_number(item, "bit", *value == 't');
-    }
-    facts_flag(job->facts, "partition", partition->depth);
-    facts_flag(job->facts, "broader_scope", !job->scope_known);
-    partition_free(partition);
 }
 
 static void add_stream(Job *job, const char *stream, const char *digest)
@@ -228,7 +176,7 @@ void job_start(Job *job, const SqlFile *file, const SqlRequest *request, const D
     if (view->scope.versioned)
         facts_number(facts, "snapshot", view->scope.version);
     add_columns(job);
-    add_scope(job);
+    scope_describe(job);
     if (stream)
         add_stream(job, stream, digest);
 }
@@ -238,6 +186,7 @@ void job_clear(Job *job)
     for (size_t i = 0; i < job->view->schema.count; i++)
         g_free(job->columns[i].type.name);
     g_free(job->columns);
+    g_array_unref(job->scope);
     g_hash_table_unref(job->names);
     facts_free(job->facts);
 }

@@ -13,6 +13,11 @@ typedef struct {
 } JobColumn;
 
 typedef struct {
+    size_t column;
+    char *value; /* canonical text; NULL for NULL */
+} ScopeColumn;
+
+typedef struct {
     const SqlFile *file;
     const SqlRequest *request;
     const View *view;
@@ -23,7 +28,8 @@ typedef struct {
     JobColumn *columns; /* one for each of the view's */
     GHashTable *names;  /* of columns, to keep new ones apart */
     bool checked;       /* every row of the scope has been read */
-    bool scope_known;   /* column values tell the scope's rows from all others */
+    GArray *scope;      /* ScopeColumn, for the partition's levels that have one */
+    bool scope_known;   /* all of them have */
 } Job;
 
 /* `stream` is the file that the script reads, or NULL. Sets these facts:
@@ -44,9 +50,6 @@ void job_describe_column(const Job *job, size_t column, Facts *facts);
 
 /* The text of a setting, or `fallback`. */
 const char *job_setting(const Job *job, const char *key, const char *fallback);
-
-/* The column that holds the values of a partition key, or -1. */
-int job_partition_column(const Job *job, const char *key);
 
 /* Appends the options, SOURCE and PATH by which another command finds the scope or, unless it is NULL, that
  * file of it. Each follows a space. */

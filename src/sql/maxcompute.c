@@ -3,6 +3,7 @@
 
 #include "catalog/ini.h"
 #include "sql/audit.h"
+#include "sql/scope.h"
 
 #define PARTITION_LEVELS 6
 #define PARTITION_VALUE "^[A-Za-z0-9][-A-Za-z0-9 :_.#!@]{0,254}(?![\\s\\S])"
@@ -61,6 +62,26 @@ bool describe_maxcompute_table(Job *job, GError **error G_GNUC_UNUSED)
     facts_text(job->facts, "fields_view", view_name);
     facts_code(job->facts, "partition_value", PARTITION_VALUE);
     return true;
+}
+
+/* Tunnel and DataWorks can empty only a whole table, or a partition of MaxCompute's own. */
+static bool check_replace(const Job *job, GError **error)
+{
+    for (guint i = 0; job->settings->load_mode == LOAD_REPLACE && i < job->scope->len; i++) {
+        size_t column = g_array_index(job->scope, ScopeColumn, i).column;
+        if (!is_partition_key(job, column))
+            return fail(
+                error, ERROR_USAGE,
+                "load-mode = replace would delete other rows too, since the table in MaxCompute is not "
+                "partitioned by %s (replace the whole table)",
+                job->view->schema.fields[column].name);
+    }
+    return scope_check_replace(job, error);
+}
+
+bool describe_tunnel(Job *job, GError **error)
+{
+    return check_replace(job, error) && describe_maxcompute_table(job, error);
 }
 
 static void add_source(Job *job, size_t column, gint64 index, const char *constant)
@@ -132,8 +153,10 @@ static void add_objects(Audit *audit)
     }
 }
 
-bool describe_dataworks(Job *job, GError **error G_GNUC_UNUSED)
+bool describe_dataworks(Job *job, GError **error)
 {
+    if (!check_replace(job, error))
+        return false;
     g_auto(Audit) audit = {0};
     audit_start(&audit, job);
     facts_number(job->facts, "concurrency",

@@ -81,7 +81,7 @@ const SqlFile sql_files[] = {
     LOAD("doris-broker.sql", &dialect_doris, describe_doris_broker),
     LOAD("doris-stream.sh", &dialect_doris, NULL, "data.jsonl"),
     LOAD("duckdb.sql", &dialect_duckdb, describe_duckdb, "data.csv"),
-    LOAD("maxcompute-tunnel.sh", &dialect_maxcompute_native, describe_maxcompute_table, "data.tsv"),
+    LOAD("maxcompute-tunnel.sh", &dialect_maxcompute_native, describe_tunnel, "data.tsv"),
     LOAD("mysql.sql", &dialect_mysql, describe_mysql, "data.tsv"),
     LOAD("postgresql.sql", &dialect_postgresql, describe_postgresql, "data.tsv"),
     LOAD("python.py", &dialect_duckdb, NULL, "data.parquet"),

@@ -281,6 +281,32 @@ def test_unique_keys_lead_and_maxcompute_can_do_without_partitions(lake):
     assert "PARTITIONED" not in lake.cat("lake/t/ddl/maxcompute.sql", *plain)
 
 
+@pytest.mark.parametrize("file", ["dataworks.json", "maxcompute-tunnel.sh"])
+def test_maxcompute_never_empties_a_table_to_replace_a_partition(lake, file):
+    lake.put({"t/k=1/a.csv": "id,v\n1,x\n", "t/k=2/a.csv": "id,v\n2,y\n"})
+    path, replace = f"lake/t/k=1/load/{file}", ("--set", "load-mode=replace")
+    assert re.search('"truncate": true|--overwrite true', lake.cat(path, *replace))
+    assert "not partitioned by k" in lake.refusal(path, *replace, "--set", "maxcompute-partitioned=false")
+
+
+def test_maxcompute_reads_parquet_timestamps_without_its_zoneless_type(s3_lake):
+    arrow = module("pyarrow")
+    s3_lake.put({"t/a.parquet": parquet({"at": arrow.array([0], arrow.timestamp("us"))})})
+    native, external = (tables_of(s3_lake, "oss") / "t/ddl/maxcompute.sql").read_text().split("CREATE EXTERNAL")
+    assert "`at` TIMESTAMP_NTZ\n" in native and native.endswith("timezone = UTC;\n") and "`at` TIMESTAMP\n" in external
+
+
+def test_tidy_tables_get_ddl_in_every_dialect(s3_lake):
+    formats = {"csv": "id,v\n1,x\n2,\n", "jsonl": '{"id":1,"v":"x"}\n', "parquet": parquet({"id": [1], "v": ["x"]})}
+    layouts = {"flat": [""], "hive": ["dt=2024-01-01/", "dt=2024-01-02/"], "positional": ["2024/01/", "2024/02/"]}
+    for extension, data in formats.items():
+        for layout, places in layouts.items():
+            s3_lake.put({f"{extension}_{layout}/{place}a.{extension}": data for place in places})
+    files = list(tables_of(s3_lake, "oss").glob("*/ddl/*"))
+    assert len(files) == 9 * 17
+    assert [file for file in files if REFUSAL in file.read_text()] == []
+
+
 def test_every_file_opens_and_no_name_starts_a_line(lake):
     name = "a\nINJECTED\rINJECTED"
     lake.put({f"{name}/k=x%0AINJECTED/b\nINJECTED.csv": 'id,"v\nINJECTED"\n1,x\n', "nothing/a.json": "[]"})

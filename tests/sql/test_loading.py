@@ -108,6 +108,45 @@ def test_partitions_load_once_each_and_replace_only_themselves(lake, target):
     target.check("t", {"id": [0, 1, 1, 2, 3, 4], "v": ["new"] * 6})
 
 
+@pytest.mark.parametrize(
+    ("partition", "other"),
+    [("k=__HIVE_DEFAULT_PARTITION__", ""), ("k=1/n=2", "n=2/k=1/"), ("n=2", "k=1/n=2/")],
+)
+def test_a_partition_whose_values_other_objects_have_is_not_replaced(lake, partition, other):
+    lake.put({f"t/{partition}/a.csv": "id,v\n1,x\n", f"t/{other}a.csv": "id,v\n2,y\n", "t/k=7/a.csv": "id,v\n3,z\n"})
+    options = "--layout", "tables", "--set", "load-mode=replace"
+    for file in "postgresql.sql", "mysql.sql", "sqlite.sql", "duckdb.sql", "clickhouse.sh", "maxcompute-tunnel.sh":
+        assert f"those of t/{other}a.csv lie outside" in lake.refusal(f"lake/t/{partition}/load/{file}", *options)
+    for path in "t", "t/k=7":
+        assert "DELETE FROM" in lake.cat(f"lake/{path}/load/sqlite.sql", *options)
+
+
+def test_a_value_too_long_for_a_directorys_name_still_selects_its_rows(lake, tmp_path):
+    lake.put({f"t/k={'#' * 200}/a.csv": "id,v\n1,x\n"})
+    target = SQLiteTarget(tmp_path)
+    script = scripts(lake, target)
+    (partition,) = script("t").parents[1].glob("k=*")
+    target.load(script(f"t/{partition.name}"))
+    assert "already holds rows" in target.refusal(script(f"t/{partition.name}"))
+
+
+@pytest.mark.parametrize("engine", ["doris", "starrocks"])
+def test_the_check_before_a_broker_load_fails_only_on_rows_of_the_partition(lake, mariadb, tmp_path, engine):
+    """MariaDB stands in: the check is plain SQL of its family."""
+    target = MariaDBTarget(tmp_path, mariadb)
+    target.create("t", "id INT, k INT")
+    target.sql(f"INSERT INTO {target.table('t')} VALUES (1, 1)")
+    lake.put({"t/k=1/a.csv": "id,v\n1,x\n", "t/k=2/a.csv": "id,v\n2,y\n"})
+
+    def attempt(path, *options):
+        text = lake.cat(f"{target.schema}/{path}/load/{engine}-broker.sql", "--schema", target.schema, *options)
+        (tmp_path / "check.sql").write_text(text.partition("LOAD LABEL")[0])
+        return target.attempt(tmp_path / "check.sql")
+
+    assert attempt("t/k=2")[0] == attempt("t", "--set", "load-mode=append")[0] == 0
+    assert "more than 1 row" in attempt("t/k=1")[1] and "more than 1 row" in attempt("t")[1]
+
+
 def test_a_changed_schema_adds_and_widens_and_keeps_the_users_column(lake, target):
     names = "id,to_decimal,to_text,to_double,to_time,flag,finer,at"
     lake.put({"t/p=1/a.csv": f"{names}\n1,9007199254740993,5,7,2024-01-31,true,1.5,2024-01-31 01:02:03.5\n"})

@@ -34,9 +34,19 @@ class Doris(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode())
 
+    def is_stranger(self):
+        return self.headers["Authorization"] != "Basic " + base64.b64encode(f"loader:{PASSWORD}".encode()).decode()
+
+    def do_POST(self):
+        statement = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["stmt"]
+        if self.is_stranger():
+            return self.answer(401, "Access denied")
+        self.server.back_end.queries.append((self.path, statement))
+        self.answer(200, json.dumps(self.server.back_end.result))
+
     def do_PUT(self):
         server = self.server
-        if self.headers["Authorization"] != "Basic " + base64.b64encode(f"loader:{PASSWORD}".encode()).decode():
+        if self.is_stranger():
             return self.answer(401, "Access denied")
         if server.back_end:
             assert self.headers["Expect"] == "100-continue"
@@ -52,10 +62,15 @@ class Doris(http.server.BaseHTTPRequestHandler):
         pass
 
 
+def result_set(rows):
+    return {"msg": "success", "code": 0, "data": {"type": "result_set", "data": rows, "time": 1}, "count": 0}
+
+
 @pytest.fixture
 def doris():
     front, back = (http.server.HTTPServer(("127.0.0.1", 0), Doris) for _ in range(2))
     front.back_end, back.back_end, back.loads, back.override = back, None, [], {}
+    back.queries, back.result = [], result_set([])
     back.login = {
         "DORIS_URL": f"http://127.0.0.1:{front.server_port}",
         "DORIS_USER": "loader",
@@ -111,6 +126,21 @@ def test_doris_failures_are_not_success(lake, doris, override, login, message):
     doris.override = override
     done = run(lake, script, **doris.login | login)
     assert done.returncode != 0 and message in done.stderr
+
+
+def test_doris_loads_only_where_it_sees_no_rows_of_the_partition(lake, doris):
+    lake.put({'t/k=it\'s "$(touch escaped)"/a.csv': "id,v\n1,x\n"})
+    path, script = "lake/t/k=it%27s %22$(touch escaped)%22/load/doris-stream.sh", lake.scratch / "script.sh"
+    script.write_text(lake.cat(path))
+    unknown = {"msg": "Error", "code": 1, "data": "Unknown table", "count": 0}
+    for doris.result, message in (result_set([[1]]), "already holds rows"), (unknown, "Unknown table"):
+        done = run(lake, script, **doris.login)
+        assert done.returncode == 1 and message in done.stderr and not doris.loads
+    statement = "SELECT 1 FROM `t` WHERE `k` = 'it''s \"$(touch escaped)\"' LIMIT 1"
+    assert doris.queries == [("/api/query/default_cluster/lake", statement)] * 2
+
+    script.write_text(lake.cat(path, "--set", "load-mode=append"))
+    assert run(lake, script, **doris.login).stdout == "1 rows loaded\n"
 
 
 ODPSCMD = """
