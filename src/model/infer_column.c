@@ -3,8 +3,8 @@
  * value_classify, which knows every spelling, takes that one. */
 #include "model/infer.h"
 
-#include "base/calendar.h"
-#include "base/lanes.h"
+#include "base/number.h"
+#include "model/iso.h"
 #include "model/nested.h"
 
 typedef struct {
@@ -33,7 +33,18 @@ static void add_lengths(ValueProfile *profile, Run run)
         seen | (flags & CELL_NULL ? VALUE_NULL : 0) | (flags & CELL_JSON_NESTED ? VALUE_NESTED : 0);
 }
 
-/* Up to 15 bytes of -?(0|[1-9][0-9]*)(\.[0-9]+)? */
+/* What only a number of 16 bytes or more can add. */
+static void add_long_number(ValueProfile *profile, const Cell *cell, unsigned whole)
+{
+    int64_t integer;
+    if (!(profile->seen & VALUE_DECIMAL) && whole > 18 &&
+        !number_parse_int(cell->data, cell->length, &integer))
+        profile->seen |= VALUE_DECIMAL;
+    if (!(profile->seen & VALUE_INEXACT) && !value_fits_double(cell->data, cell->length))
+        profile->seen |= VALUE_INEXACT;
+}
+
+/* Up to 31 bytes of -?(0|[1-9][0-9]*)(\.[0-9]+)? */
 static Run add_numbers(ValueProfile *profile, Run run, const Spelling *spelling)
 {
     /* Where a point could be a thousands mark, 1.234 needs a closer look. */
@@ -43,13 +54,17 @@ static Run add_numbers(ValueProfile *profile, Run run, const Spelling *spelling)
     for (; run.left; advance(&run)) {
         const Cell *cell = run.cell;
         flags |= cell->flags;
-        if (G_UNLIKELY(cell->length - 1 >= 15 || cell->flags & (CELL_JSON_STRING | CELL_JSON_NESTED))) {
+        if (G_UNLIKELY(cell->length - 1 >= 2 * LANES - 1 ||
+                       cell->flags & (CELL_JSON_STRING | CELL_JSON_NESTED))) {
             if (cell_is_null(cell))
                 continue;
             break;
         }
         unsigned sign = cell->data[0] == '-';
-        unsigned others = (~lanes_digits(lanes_load(cell->data)) & ((1U << cell->length) - 1)) ^ sign;
+        unsigned digits = lanes_digits(lanes_load(cell->data));
+        if (G_UNLIKELY(cell->length > LANES))
+            digits |= lanes_digits(lanes_load(cell->data + LANES)) << LANES;
+        unsigned others = (~digits & ((1U << cell->length) - 1)) ^ sign;
         unsigned end = cell->length, scale = 0;
         if (others) {
             end = (unsigned)__builtin_ctz(others);
@@ -61,6 +76,8 @@ static Run add_numbers(ValueProfile *profile, Run run, const Spelling *spelling)
         unsigned whole = end - sign, zero = cell->data[sign] == '0';
         if (G_UNLIKELY(!whole || (zero & (whole > 1))))
             break;
+        if (G_UNLIKELY(cell->length >= LANES))
+            add_long_number(profile, cell, whole);
         most_whole = MAX(most_whole, whole - zero);
         most_scale = MAX(most_scale, scale);
         longest = MAX(longest, cell->length);
@@ -93,34 +110,25 @@ static Run add_booleans(ValueProfile *profile, Run run)
     return run;
 }
 
-static inline unsigned two_digits(const char *text)
+static Run add_dates(Run run)
 {
-    return (unsigned)(text[0] - '0') * 10 + (unsigned)(text[1] - '0');
+    while (run.left && iso_is_date(run.cell))
+        advance(&run);
+    return run;
 }
 
-/* 2024-01-31, or that and 13:05:00 behind a space or T. One value of that length has been added already. */
-static Run add_dates(ValueProfile *profile, Run run, uint32_t length)
+static Run add_timestamps(ValueProfile *profile, Run run)
 {
-    static const char lowest[16] = "1000-00-00 00:00", highest[16] = "9999-19-39T29:59";
-    unsigned wanted = length == 10 ? 0x3ff : 0xffff;
-    char joints = ' ';
-    for (; run.left; advance(&run)) {
-        const char *text = run.cell->data;
-        if (run.cell->length != length ||
-            (lanes_between(lanes_load(text), lanes_load(lowest), lanes_load(highest)) & wanted) != wanted)
-            break;
-        unsigned month = two_digits(text + 5), day = two_digits(text + 8);
-        if (G_UNLIKELY(month - 1 >= 12 || day - 1 >= 28) &&
-            !calendar_valid(two_digits(text) * 100 + two_digits(text + 2), month, day))
-            break;
-        if (length == 10)
-            continue;
-        if ((text[10] != ' ' && text[10] != 'T') || two_digits(text + 11) > 23 || text[16] != ':' ||
-            (unsigned)(text[17] - '0') > 5 || (unsigned)(text[18] - '0') > 9)
-            break;
-        joints |= text[10];
+    ValueProfile added = {0};
+    unsigned kept = ISO_SECONDS_LENGTH + 1;
+    for (IsoTimestamp stamp; run.left && iso_read_timestamp(run.cell, &stamp); advance(&run)) {
+        added.seen |=
+            (stamp.zoned ? VALUE_TIMESTAMPTZ : VALUE_TIMESTAMP) | (stamp.canonical ? 0 : VALUE_RESPELLED);
+        added.longest = MAX(added.longest, run.cell->length);
+        kept = MAX(kept, stamp.kept);
     }
-    profile->seen |= joints == ' ' ? 0 : VALUE_RESPELLED;
+    added.fraction = (uint8_t)(kept - ISO_SECONDS_LENGTH - 1);
+    infer_merge(profile, &added);
     return run;
 }
 
@@ -140,9 +148,10 @@ void infer_add_text(ValueProfile *profile, const Column *column, size_t rows, co
             run = add_numbers(profile, run, spelling);
         else if (one.seen & VALUE_BOOLEAN)
             run = add_booleans(profile, run);
-        else if ((one.seen & VALUE_DATE && cell->length == 10) ||
-                 (one.seen & VALUE_TIMESTAMP && cell->length == 19))
-            run = add_dates(profile, run, cell->length);
+        else if (one.seen & VALUE_DATE && cell->length >= ISO_DATE_LENGTH)
+            run = add_dates(run);
+        else if (one.seen & (VALUE_TIMESTAMP | VALUE_TIMESTAMPTZ))
+            run = add_timestamps(profile, run);
     }
     add_lengths(profile, run);
 }

@@ -17,3 +17,4 @@ src_liblakemount_a_SOURCES += src/model/spelled_number.c
 src_liblakemount_a_SOURCES += src/model/spelled_time.c
 src_liblakemount_a_SOURCES += src/model/value.c
 src_liblakemount_a_SOURCES += src/model/value_normalize.c
+src_liblakemount_a_SOURCES += src/model/iso.h

@@ -4,13 +4,40 @@
 #include "base/number.h"
 #include "model/spelled.h"
 
+#include <float.h>
+#include <math.h>
+
+/* Whether a fraction of up to 17 digits is what printing its nearest double to that many digits gives. A long
+ * double has the bits to tell, but for those near a tie. */
+static bool is_rounded_double(uint64_t digits, long exponent)
+{
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+                                         1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+                                         1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    if (LDBL_MANT_DIG < 64 || exponent >= 0 || -exponent >= (long)G_N_ELEMENTS(powers))
+        return false;
+    long double exact = (long double)digits / powers[-exponent];
+    return fabsl(((double)exact - exact) * powers[-exponent]) < 0.48L;
+}
+
 bool value_fits_double(const char *text, size_t length)
 {
-    /* Fifteen digits always survive, short of the ends of the range, which take a three-digit exponent. */
-    const char *exponent = memchr(text, 'e', length) ?: memchr(text, 'E', length);
-    if (exponent ? exponent - text <= 15 && text + length - exponent <= 4 &&
-                       !(text + length - exponent == 4 && g_ascii_isdigit(exponent[1]))
-                 : length <= 15)
+    uint64_t digits = 0;
+    size_t count = 0, point = 0, at = 0;
+    for (; at < length && (text[at] | 0x20) != 'e'; at++) {
+        unsigned digit = (unsigned char)text[at] - (unsigned)'0';
+        point = text[at] == '.' ? at : point;
+        digits = digit <= 9 ? digits * 10 + digit : digits;
+        count += digit <= 9 && (digits || count);
+    }
+    int64_t exponent = 0;
+    size_t start = at + 1 + (at + 1 < length && text[at + 1] == '+');
+    bool moderate =
+        at <= 100 && (at == length || (number_parse_int(text + start, length - start, &exponent) &&
+                                       exponent > -200 && exponent < 200));
+    /* Fifteen digits always survive, short of the ends of the range. */
+    if (moderate && (count <= 15 ||
+                     (count <= 17 && point && is_rounded_double(digits, exponent - (long)(at - point - 1)))))
         return true;
     return spelled_number_survives(text, length, false);
 }
@@ -27,8 +54,6 @@ static void add_digits(ValueProfile *profile, size_t reading, const SpelledNumbe
         if (number->whole > 18 && !number_parse_int(number->text, number->length, &integer))
             profile->seen |= VALUE_DECIMAL;
     }
-    if (!(profile->seen & VALUE_INEXACT) && !value_fits_double(number->text, number->length))
-        profile->seen |= VALUE_INEXACT;
     if (number->spaced)
         profile->seen |= VALUE_SPACED;
 }
@@ -54,11 +79,12 @@ static bool classify_number(const char *text, size_t length, const Spelling *spe
 {
     SpelledNumber point, comma;
     bool by_point = spelled_number(text, length, '.', json, &point);
-    bool by_comma = !json && spelled_number(text, length, ',', false, &comma);
-    if (!by_point && !by_comma)
-        return false;
     bool open = !json && !spelling->decimal_mark && spelling->comma_decimals;
     bool comma_only = !json && spelling->decimal_mark == MARK_COMMA;
+    bool comma_matters = open || comma_only || (!json && (!by_point || point.grouped));
+    bool by_comma = comma_matters && spelled_number(text, length, ',', false, &comma);
+    if (!by_point && !by_comma)
+        return false;
     if (!open && !(comma_only ? by_comma : by_point)) {
         profile->seen |= VALUE_FOREIGN_MARK;
         return false;
@@ -68,6 +94,10 @@ static bool classify_number(const char *text, size_t length, const Spelling *spe
     const SpelledNumber *first = by_point && !comma_only ? &point : &comma;
     add_digits(profile, 0, first);
     add_digits(profile, 1, open && by_comma ? &comma : first);
+    if (!(profile->seen & VALUE_INEXACT) &&
+        (!value_fits_double(first->text, first->length) ||
+         (open && by_comma && !value_fits_double(comma.text, comma.length))))
+        profile->seen |= VALUE_INEXACT;
     if (first->length != length || memcmp(first->text, text, length) != 0)
         profile->seen |= VALUE_RESPELLED;
     return true;

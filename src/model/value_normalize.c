@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "model/iso.h"
 #include "model/spelled.h"
 
 static bool keep(Arena *arena, const char *text, size_t length, uint32_t flags, Cell *out)
@@ -126,12 +127,27 @@ static bool normalize_json(const Cell *cell, Arena *arena, Cell *out)
     return keep(arena, json.data, json.length, 0, out);
 }
 
+static bool normalize_iso(const Cell *cell, TypeKind to, Arena *arena, Cell *out)
+{
+    IsoTimestamp stamp;
+    if (!iso_read_timestamp(cell, &stamp) || to != (stamp.zoned ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMP))
+        return false;
+    char *start = arena_reserve(arena, CALENDAR_TEXT_MAX), *end = mempcpy(start, cell->data, stamp.kept);
+    start[ISO_DATE_LENGTH] = ' ';
+    end = stamp.zoned ? mempcpy(end, "+00:00", 6) : end;
+    arena_commit(arena, end);
+    *out = cell_span(start, end, CELL_CSV_PLAIN);
+    return true;
+}
+
 bool value_normalize(const Cell *cell, const Spelling *spelling, const Type *to, Arena *arena, Cell *out)
 {
     if (cell_is_null(cell) || to->kind == TYPE_STRING) {
         *out = *cell;
         return true;
     }
+    if (!spelling->date_format && normalize_iso(cell, to->kind, arena, out))
+        return true;
     if (to->kind == TYPE_JSON && (spelling->declared || cell->flags & CELL_JSON_NESTED) &&
         normalize_json(cell, arena, out))
         return true;

@@ -2,6 +2,9 @@
  */
 #include "base/lanes.h"
 #include "model/infer.h"
+#include "model/spelled.h"
+
+#include <math.h>
 
 #define ROWS 6
 
@@ -11,6 +14,13 @@ static const char *const seeds[] = {"0",
                                     "1.234",
                                     "0.50",
                                     "123456789012345",
+                                    "9223372036854775807",
+                                    "-9223372036854775808",
+                                    "0.8800270804292981",
+                                    "132.07631483742660",
+                                    "2024-01-31T10:00:00.250Z",
+                                    "2024-02-29 10:00:00.123456789",
+                                    "2024-01-31 10:00:00.5+00:00",
                                     "1,234",
                                     "1e-05",
                                     "true",
@@ -51,6 +61,7 @@ static void check_column(const Cell *cells, const Spelling *settings, Arena *are
     if (one.type.kind == TYPE_STRING)
         return;
     g_assert_cmphex(quick.seen, ==, slow.seen);
+    g_assert_cmpuint(quick.fraction, ==, slow.fraction);
 
     Spelling spelling = infer_object_spelling(&one.spelling, settings, settings->comma_decimals);
     bool canonical = infer_is_canonical(&quick, &one.type, &spelling);
@@ -80,6 +91,41 @@ static void test_random_columns(void)
     }
 }
 
+static void test_quick_doubles(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    unsigned kept = 0, rounds = 200000;
+    for (unsigned round = 0; round < rounds; round++) {
+        char text[64];
+        double value = g_rand_double(random) * pow(10, g_rand_int_range(random, -14, 19));
+        size_t length =
+            (size_t)g_snprintf(text, sizeof text, "%.*g", g_rand_int_range(random, 15, 19), value);
+        if (round % 2)
+            text[strcspn(text, "e") - 1] = (char)g_rand_int_range(random, '1', '9');
+        bool fits = value_fits_double(text, length);
+        if (fits != spelled_number_survives(text, length, false))
+            g_error("%s", text);
+        kept += fits;
+    }
+    g_assert_true(kept > rounds / 2 && kept < rounds);
+}
+
+static void test_quick_timestamps(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_auto(Arena) arena = {0};
+    for (unsigned round = 0; round < 100000; round++, arena_reset(&arena)) {
+        Cell cell = mutate(random, seeds[g_rand_int_range(random, 0, G_N_ELEMENTS(seeds))], &arena), quick,
+             slow;
+        Type type = {.kind = round % 2 ? TYPE_TIMESTAMP : TYPE_TIMESTAMPTZ};
+        /* A format that nothing matches turns the quick way off. */
+        bool fits = value_normalize(&cell, &(Spelling){.date_format = "x"}, &type, &arena, &slow);
+        g_assert_cmpint(value_normalize(&cell, &(Spelling){0}, &type, &arena, &quick), ==, fits);
+        if (fits)
+            g_assert_cmpmem(quick.data, quick.length, slow.data, slow.length);
+    }
+}
+
 static void test_portable_lanes(void)
 {
     for (unsigned bits = 0; bits <= UINT16_MAX; bits++) {
@@ -95,6 +141,8 @@ int main(int count, char **arguments)
 {
     g_test_init(&count, &arguments, NULL);
     g_test_add_func("/infer/random-columns", test_random_columns);
+    g_test_add_func("/infer/quick-doubles", test_quick_doubles);
+    g_test_add_func("/infer/quick-timestamps", test_quick_timestamps);
     g_test_add_func("/infer/portable-lanes", test_portable_lanes);
     return g_test_run();
 }
