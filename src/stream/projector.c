@@ -25,10 +25,10 @@ Projector *projector_new(const Shape *shape, const ObjectReader *reader, const O
 {
     size_t width = shape->schema.count;
     g_autoptr(Projector) projector = g_new(Projector, 1);
-    *projector = (Projector){shape,
-                             reader,
-                             profile,
-                             loosely,
+    *projector = (Projector){.shape = shape,
+                             .reader = reader,
+                             .profile = profile,
+                             .loosely = loosely,
                              .constants = g_new(Cell, width + 1),
                              .columns = g_new(Column, width + 1)};
     if (!shape_partition_cells(shape, reader->entry->partition, &projector->constant_text,
@@ -196,8 +196,10 @@ bool projector_run(Projector *projector, const Batch *in, const ValueProfile *se
     }
     if (projector->loosely && !check_twins(projector, in->rows, error))
         return false;
-    *out = (Batch){in->rows,     width,         projector->columns,
-                   in->lines,    in->first_row, in_place && !spare ? in->csv_rows : NULL,
-                   in->csv_width};
+    *out = *in;
+    out->width = width;
+    out->columns = projector->columns;
+    if (!in_place || spare)
+        out->csv_rows = NULL;
     return true;
 }

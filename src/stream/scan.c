@@ -139,12 +139,11 @@ static bool run_piece(Scan *scan, Target *target, size_t slice, Drain *drain, co
 {
     const ScanRequest *request = scan->request;
     Engine *engine = request->reading->engine;
-    ObjectPart part = {target->subject->entry,
-                       target->slice_bytes,
-                       slice,
-                       request->as_borrowed ? &target->subject->profile->borrowed : NULL,
-                       request->lent,
-                       0};
+    ObjectPart part = {.entry = target->subject->entry,
+                       .slice_bytes = target->slice_bytes,
+                       .slice = slice,
+                       .borrowed = request->as_borrowed ? &target->subject->profile->borrowed : NULL,
+                       .lent = request->lent};
     uint64_t size =
         target->want == WANT_HEAD ? MIN(object_part_size(&part), INPUT_HEAD) : object_part_size(&part);
     part.memory = engine_task_memory(engine, size);
@@ -275,10 +274,10 @@ bool scan_subjects(const ScanRequest *request, GPtrArray *subjects, const Cancel
     const WriterClass *writer = request->guess ? request->speculation->writer : NULL;
     g_autoptr(Job) job = job_begin(engine, request->scope, writer, total);
     unsigned width = engine_width(engine);
-    Scan scan = {request,
-                 job,
-                 (Task *)tasks->data,
-                 drains_new(job, request->guess ? &request->guess->schema : NULL, width),
+    Scan scan = {.request = request,
+                 .job = job,
+                 .tasks = (Task *)tasks->data,
+                 .drains = drains_new(job, request->guess ? &request->guess->schema : NULL, width),
                  .stop_at_problem = total > engine->options.scan_limit,
                  .lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = parallel_for(tasks->len, width, run_task, &scan, cancel, error);

@@ -3,6 +3,8 @@
 
 #include "stream/siblings.h"
 
+#define MOST_SAVE_ATTEMPTS 100
+
 typedef struct {
     Engine *engine;
     const StudyRequest *request;
@@ -117,8 +119,11 @@ static bool check_formats(Studying *studying, GError **error)
 static bool read_subjects(Studying *studying, GPtrArray *chosen, const Shape *guess, GError **error)
 {
     Study *study = studying->study;
-    ScanRequest request = {study->reading, studying->request->scope,       &studying->columns->header,
-                           false,          studying->request->speculation, guess};
+    ScanRequest request = {.reading = study->reading,
+                           .scope = studying->request->scope,
+                           .lent = &studying->columns->header,
+                           .speculation = studying->request->speculation,
+                           .guess = guess};
     if (!scan_subjects(&request, chosen, studying->cancel, error) || !check_formats(studying, error))
         return false;
     g_autoptr(GPtrArray) again = siblings_settle(&study->subjects, study->reading, studying->columns,
@@ -268,7 +273,7 @@ static void save_columns(Studying *studying)
     Study *study = studying->study;
     const Scope *scope = studying->request->scope;
     bool fleeting = snapshot_has_log(study->reading->snapshot) && (scope->versioned || *scope->partition);
-    for (unsigned attempt = 0; attempt < 100; attempt++) {
+    for (unsigned attempt = 0; attempt < MOST_SAVE_ATTEMPTS; attempt++) {
         g_clear_pointer(&study->shape, shape_free);
         study->shape = make_shape(studying, study->stored);
         g_autofree char *text = columns_encode(study->shape->remembered);
@@ -293,9 +298,9 @@ bool study_run(Engine *engine, Snapshot *snapshot, const StudyRequest *request, 
                      .stored = catalog_load_columns(engine->catalog, table)};
     study->subjects = subjects_load(study->reading, table);
     g_autoptr(GHashTable) withdrawn = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Studying studying = {engine,
-                         request,
-                         study,
+    Studying studying = {.engine = engine,
+                         .request = request,
+                         .study = study,
                          .whole = !*request->scope->partition && snapshot->complete,
                          .withdrawn = withdrawn,
                          .cancel = cancel};
