@@ -307,6 +307,18 @@ def test_a_partition_that_no_column_names_is_never_replaced(lake, tmp_path):
     assert "would delete other rows" in lake.refusal("lake/t/ratio=1.5/load/sqlite.sql", "--set", "load-mode=replace")
 
 
+def test_a_partition_is_not_replaced_while_older_files_may_hold_its_rows(lake, tmp_path):
+    catalog = module("pyiceberg.catalog.sql").SqlCatalog("tests", uri=f"sqlite:///{tmp_path}/catalog.db")
+    catalog.create_namespace("lake")
+    rows = arrow_table({"id": [1, 2], "k": ["a", "b"]})
+    table = catalog.create_table("lake.t", rows.schema, location=f"file://{lake.root}/t")
+    table.append(rows)
+    with table.update_spec() as spec:
+        spec.add_identity("k")
+    table.append(rows)
+    assert "lie outside" in lake.refusal("lake/t/k=a/load/sqlite.sql", "--set", "load-mode=replace")
+
+
 def test_parquet_and_iceberg_go_from_s3_into_postgresql(s3_lake, postgresql, tmp_path):
     catalog = module("pyiceberg.catalog.sql").SqlCatalog(
         "tests",
