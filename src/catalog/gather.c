@@ -2,6 +2,8 @@
 #include "catalog/gather.h"
 
 #include "base/parallel.h"
+#include "base/text.h"
+#include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/loose.h"
 #include "catalog/places.h"
@@ -22,6 +24,35 @@ typedef struct {
     const GPtrArray *roots;
 } RootCheck;
 
+/* Iceberg keeps its files in data/, and Delta may spread its own over random prefixes of two characters. */
+static bool may_hold_logged_files(const char *directory)
+{
+    g_autofree char *name = directory_last_name(directory);
+    return g_str_equal(name, "data") || strlen(name) == 2;
+}
+
+/* A --layout, or a guess made before the first commit, can take a table format's root for a group. */
+static bool check_ancestors(const Visit *visit, const char *directory, GError **error)
+{
+    if (!*directory)
+        return true;
+    g_autofree char *parent = layout_parent(directory);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Kept) kept =
+        may_hold_logged_files(directory) ? listings_landmarks(visit, parent, &cause) : NULL;
+    if (cause && !error_is(cause, ERROR_DENIED)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (!kept || !((const Landmarks *)kept->value)->logged)
+        return check_ancestors(visit, parent, error);
+    g_autofree char *shown = text_printable(*parent ? parent : "the source", -1);
+    return fail(error, ERROR_UNSUPPORTED,
+                "%s is the root of an Iceberg or Delta table, so the files in it could hold deleted rows "
+                "(mount that table itself, with --layout auto)",
+                shown);
+}
+
 /* A log beside the partition that is read would not turn up in that partition's listing. */
 static bool check_root(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
                        GError **error)
@@ -35,7 +66,9 @@ static bool check_root(void *data, size_t index, G_GNUC_UNUSED unsigned worker, 
     const Landmarks *landmarks = kept->value;
     if (landmarks->logged)
         return directory_refuse_inner_table(directory, error);
-    return !landmarks->unread_log || directory_refuse_log(landmarks->unread_log, error);
+    if (landmarks->unread_log)
+        return directory_refuse_log(landmarks->unread_log, error);
+    return check_ancestors(&visit, directory, error);
 }
 
 static GBytes *load_schema_file(const Visit *visit, const Table *table, const Object *object, GError **error)

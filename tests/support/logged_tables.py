@@ -105,6 +105,7 @@ class IcebergTable:
 
     location = "s3://elsewhere/warehouse/t"
     partition_type = "string"
+    status = 1  # of the entries to come: added
 
     def __init__(self, columns=(("id", "long"), ("k", "string")), by=()):
         self.fields = [
@@ -187,7 +188,7 @@ class IcebergTable:
         )
         key = f"metadata/{sequence}-m{spec}.avro"
         schema = avro_record("entry", status="int", sequence_number=["null", "long"], data_file=file)
-        self.objects[key] = avro(schema, [{"status": 1, "data_file": file} for file in files])
+        self.objects[key] = avro(schema, [{"status": self.status, "data_file": file} for file in files])
         manifest = {"manifest_path": f"{self.location}/{key}", "partition_spec_id": spec}
         self.manifests.append(manifest | {"sequence_number": sequence, "added_files_count": len(files)})
 

@@ -149,6 +149,22 @@ def test_a_lost_or_cut_commit_is_refused(lake, kept):
     assert key in put_table(lake, objects if kept is None else objects | {key: commit[:kept]}).refusal(CSV)
 
 
+@pytest.mark.parametrize(
+    "witness", [f"{2:020}.crc", f"{2:020}.checkpoint.{1:010}.{2:010}.parquet", f"{1:020}.{2:020}.compacted.json"]
+)
+def test_a_lost_last_commit_is_refused_if_the_log_shows_it(lake, witness):
+    table = DeltaTable()
+    put_table(lake, table.commit(table.add({"id": [1]})) | {f"_delta_log/{witness}": "{}"})
+    assert f"{2:020}.json is missing" in lake.refusal(CSV)
+    assert read_ids(lake, snapshot_paths(lake)[1]) == [1]
+
+
+def test_a_random_prefix_is_never_a_table_of_its_own(lake):
+    table = DeltaTable()
+    put_table(lake, table.objects | {"Xy/removed.parquet": parquet(pa.table({"id": [1]}))})
+    assert "deleted rows" in lake.refusal("t/Xy/data.csv", "--layout", "schemas")
+
+
 def test_snapshots_take_the_time_that_the_commit_records(lake):
     table = DeltaTable()
     put_table(lake, table.commit({"commitInfo": {"inCommitTimestamp": 1700000000000}}))

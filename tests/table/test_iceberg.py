@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 
 import pytest
@@ -81,6 +82,38 @@ def test_an_equality_delete_outlives_its_column(lake):
     table.metadata["current-schema-id"] = 1
     assert put_table(lake, table.commit(deletes)).cat(CSV) == "id\n2\n"
     assert lake.cat(snapshot_paths(lake)[1] + "/data.csv") == "id,k\n1,a\n2,b\n"
+
+
+def test_an_equality_delete_that_lacks_its_key_is_refused(lake):
+    table = IcebergTable()
+    table.commit(table.data(id=[1, 2], k=["a", None]))
+    deletes = table.equality_deletes(id=[1]) | {"equality_ids": [2]}
+    message = put_table(lake, table.commit(deletes)).refusal(CSV)
+    assert deletes["file_path"].removeprefix(table.location) in message and "field 2" in message
+
+
+def test_a_carried_over_entry_needs_its_own_sequence_number_beside_deletes(lake):
+    table = IcebergTable()
+    table.status = 0
+    assert read_ids(put_table(lake, table.commit(file := table.data(id=[1, 2])))) == [1, 2]
+    table.status = 1
+    table.commit(table.equality_deletes(id=[1]))
+    del table.manifests[0]
+    table.status = 0
+    assert "sequence number" in put_table(lake, table.commit(file)).refusal(CSV)
+
+
+@pytest.mark.parametrize("cause", ["layout", "remembered guess"])
+def test_the_data_directory_is_never_a_table_of_its_own(lake, cause):
+    table = IcebergTable()
+    file = table.data(id=[1, 2])
+    if cause == "remembered guess":
+        # CREATE TABLE AS SELECT writes its data before any metadata.
+        assert read_ids(put_table(lake, table.objects), "t/data") == [1, 2]
+    put_table(lake, table.commit(file))
+    options = ["--layout", "schemas"] if cause == "layout" else []
+    assert "deleted rows" in lake.refusal("t/data/data.csv", *options)
+    assert read_ids(lake, "lake/t", "--layout", "tables") == [1, 2]
 
 
 def test_nested_fields_are_renamed_reordered_promoted_and_given_defaults(lake):
@@ -170,6 +203,25 @@ def test_a_stale_hint_hides_no_commit(lake):
     objects["metadata/v10.gz.metadata.json"] = gzip.compress(objects.pop("metadata/v2.metadata.json"))
     objects["metadata/v9.metadata.json"] = objects["metadata/v1.metadata.json"]
     assert read_ids(put_table(lake, objects | {"metadata/version-hint.text": "9\n"})) == [1, 2]
+
+
+def test_a_hint_past_the_last_metadata_file_is_refused(lake):
+    objects = two_commits()
+    del objects["metadata/v2.metadata.json"]
+    assert "v2.metadata.json" in put_table(lake, objects | {"metadata/version-hint.text": "2\n"}).refusal(CSV)
+
+
+@pytest.mark.parametrize(("old", "logged"), [("v7", False), ("00007-a", True)])
+def test_a_catalog_that_takes_a_table_over_may_count_from_zero(lake, old, logged):
+    objects = two_commits()
+    old = f"metadata/{old}.metadata.json"
+    objects[old] = objects.pop("metadata/v1.metadata.json")
+    newest = json.loads(objects.pop("metadata/v2.metadata.json"))
+    newest["metadata-log"] = [{"metadata-file": f"{IcebergTable.location}/{old}"}] if logged else []
+    put_table(lake, objects | {"metadata/00000-b.metadata.json": json.dumps(newest)})
+    # A copy's times say nothing, but a file system's count and a catalog's are never compared.
+    os.utime(f"{lake.source}/t/{old}", (1, 1 if logged else 2**31))
+    assert read_ids(lake) == [1, 2]
 
 
 def test_the_hint_settles_a_tie(lake):

@@ -230,7 +230,7 @@ static Snapshot *delta_load(Store *store, const char *directory, const int64_t *
     g_auto(DeltaLog) log = {0};
     if (!delta_log_list(&home, &log, cancel, error))
         return NULL;
-    g_autoptr(GArray) segment = delta_log_segment(&log, version ? *version : delta_log_latest(&log), error);
+    g_autoptr(GArray) segment = delta_log_segment(&log, version ? *version : log.latest, error);
     if (!segment) {
         files_blame(store, &(Object){.key = (char *)directory}, error);
         return NULL;

@@ -76,6 +76,17 @@ static void add_checkpoint(DeltaLog *log, GArray *unfinished, const LogFile *fil
         g_array_set_size(log->checkpoints, before);
 }
 
+/* The last version that a name in the log is about, or -1. A compacted commit has a first and a last. */
+static int64_t version_named(const char *name)
+{
+    int64_t version = -1, number;
+    for (; strspn(name, G_CSET_DIGITS) == VERSION_DIGITS && name[VERSION_DIGITS] == '.';
+         name += VERSION_DIGITS + 1)
+        if (number_parse_int(name, VERSION_DIGITS, &number))
+            version = number;
+    return version;
+}
+
 bool delta_log_list(const TableHome *home, DeltaLog *log, const Cancel *cancel, GError **error)
 {
     g_autofree char *directory = g_strconcat(home->directory, DELTA_LOG, NULL);
@@ -87,6 +98,7 @@ bool delta_log_list(const TableHome *home, DeltaLog *log, const Cancel *cancel, 
     for (size_t i = 0; i < log->listing.objects->len; i++) {
         LogFile file = {.object = &g_array_index(log->listing.objects, Object, i)};
         int64_t part;
+        log->latest = MAX(log->latest, version_named(files_name(file.object)));
         if (!parse_name(files_name(file.object), &file, &part))
             continue;
         if (!file.parts)
@@ -94,7 +106,7 @@ bool delta_log_list(const TableHome *home, DeltaLog *log, const Cancel *cancel, 
         else if (file.object->size)
             add_checkpoint(log, unfinished, &file, part);
     }
-    if (delta_log_latest(log) >= 0)
+    if (log->commits->len || log->checkpoints->len)
         return true;
     error_set(error, ERROR_BAD_DATA, "the Delta log has no commit or whole checkpoint");
     return files_blame(home->store, &(Object){.key = directory}, error);
@@ -105,11 +117,6 @@ void delta_log_clear(DeltaLog *log)
     listing_clear(&log->listing);
     g_clear_pointer(&log->commits, g_array_unref);
     g_clear_pointer(&log->checkpoints, g_array_unref);
-}
-
-int64_t delta_log_latest(const DeltaLog *log)
-{
-    return MAX(last_version(log->commits), last_version(log->checkpoints));
 }
 
 const Object *delta_log_checksum(const DeltaLog *log, int64_t version)
@@ -123,7 +130,7 @@ const Object *delta_log_checksum(const DeltaLog *log, int64_t version)
 
 GArray *delta_log_segment(const DeltaLog *log, int64_t version, GError **error)
 {
-    if (version < 0 || version > delta_log_latest(log)) {
+    if (version < 0 || version > log->latest) {
         error_set(error, ERROR_NOT_FOUND, "the table has no version %" PRId64, version);
         return NULL;
     }

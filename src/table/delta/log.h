@@ -15,6 +15,7 @@ typedef struct {
     Listing listing;
     GArray *commits;     /* LogFile, oldest first */
     GArray *checkpoints; /* LogFile: every part of the one checkpoint chosen for each version, oldest first */
+    int64_t latest;      /* the last version that any file is about, even if its commit is lost */
 } DeltaLog;
 
 /* Names the object at a URI from the log, which is absolute or starts at the table's directory. */
@@ -24,8 +25,6 @@ bool delta_locate(const TableHome *home, const char *uri, Object *object, GError
 bool delta_log_list(const TableHome *home, DeltaLog *log, const Cancel *cancel, GError **error);
 void delta_log_clear(DeltaLog *log);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DeltaLog, delta_log_clear)
-
-int64_t delta_log_latest(const DeltaLog *log);
 
 /* The version's .crc file, or NULL. */
 const Object *delta_log_checksum(const DeltaLog *log, int64_t version);

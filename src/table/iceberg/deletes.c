@@ -315,6 +315,7 @@ static bool load_file(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
     LiveFile file = {.store = deletes->store,
                      .object = &entry->object,
                      .root = by_key ? &deletes->keys : &deletes->position_columns,
+                     .required = entry->key_ids,
                      .needs_ids = by_key && deletes->needs_ids,
                      .stored_rows = by_key ? -1 : entry->rows};
     ReaderRequest request = reader_request(NULL, cancel);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#define STATUS_EXISTING 0
 #define STATUS_DELETED 2
 #define FILE_PATH_FIELD "2147483546"
 #define SEQUENCE_MAX (INT64_MAX / 4)
@@ -21,6 +22,7 @@ typedef struct {
     char *url;
     int64_t spec_id, sequence;
     int64_t live; /* entries, as the manifest list says; -1 if it doesn't */
+    bool undated; /* an entry is older than the manifest, but doesn't say how old */
     GArray *entries;
     Arena values;
 } Manifest;
@@ -139,6 +141,7 @@ static bool visit_entry(void *data, const Schema *schema, const Cell *cells, GEr
     g_array_set_size(manifest->entries, manifest->entries->len + 1);
     ManifestEntry *entry = &g_array_index(manifest->entries, ManifestEntry, manifest->entries->len - 1);
     entry->sequence = files_cell_int(&cells[1], manifest->sequence);
+    manifest->undated |= status == STATUS_EXISTING && cell_is_null(&cells[1]) && manifest->sequence > 0;
     return parse_file(manifest, file, partition ? &partition->type.children : &(Schema){0}, entry, error);
 }
 
@@ -236,6 +239,19 @@ static bool check_totals(const Json *snapshot, const GPtrArray *entries, GError 
     return true;
 }
 
+/* Sequence numbers decide which deletes apply, and matter for nothing else. */
+static bool check_dated(const Manifests *manifests, GError **error)
+{
+    bool undated = false, deletes = false;
+    for (size_t i = 0; i < manifests->manifests->len; i++)
+        undated |= ((const Manifest *)manifests->manifests->pdata[i])->undated;
+    for (size_t i = 0; undated && i < manifests->entries->len; i++)
+        deletes |= ((const ManifestEntry *)manifests->entries->pdata[i])->content != CONTENT_DATA;
+    return !deletes || fail(error, ERROR_BAD_DATA,
+                            "a manifest carries a file over without its sequence number, so nothing tells "
+                            "which deletes apply to it");
+}
+
 bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, const Json *snapshot,
                     const GPtrArray *specs, Manifests *result, const Cancel *cancel, GError **error)
 {
@@ -250,7 +266,7 @@ bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, cons
         for (size_t j = 0; j < manifest->entries->len; j++)
             g_ptr_array_add(result->entries, &g_array_index(manifest->entries, ManifestEntry, j));
     }
-    return check_totals(snapshot, result->entries, error) ||
+    return (check_totals(snapshot, result->entries, error) && check_dated(result, error)) ||
            files_blame(home->store, metadata->object, error);
 }
 

@@ -1,5 +1,5 @@
 /* The listing decides which metadata file is current, since version-hint.text is written after a commit and
- * may be stale or missing. The hint only settles a tie. */
+ * may be stale or missing. The hint only settles a tie, or shows that a commit is lost. */
 #include "table/iceberg/metadata.h"
 
 #include "base/number.h"
@@ -16,10 +16,16 @@ static bool is_metadata(const char *name)
            (g_str_has_suffix(name, ".metadata.json") || g_str_has_suffix(name, ".metadata.json.gz"));
 }
 
+/* File systems write vN and catalogs N-UUID. A catalog that takes a table over starts its own count. */
+static bool is_plain(const char *name)
+{
+    return *name == 'v';
+}
+
 /* N in vN.metadata.json or N-UUID.metadata.json, else -1. */
 static int64_t version_of(const char *name)
 {
-    bool plain = *name == 'v';
+    bool plain = is_plain(name);
     size_t digits = strspn(name + plain, G_CSET_DIGITS);
     const char *rest = name + plain + digits;
     int64_t version;
@@ -70,25 +76,27 @@ static const Object *find_listed(const IcebergMetadata *metadata, const char *ke
     return objects->len ? bsearch(key, objects->data, objects->len, sizeof(Object), compare_key) : NULL;
 }
 
-/* Those with the highest version, and those that have none. The last written is one too, since a table that
- * was dropped and made again counts from the start. */
+/* Those with the highest version of either count, and those that have none. The last written is one too,
+ * since a table that was dropped and made again counts from the start. */
 static GPtrArray *find_candidates(const IcebergMetadata *metadata)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     const Object *latest = NULL;
-    int64_t highest = -1;
+    int64_t highest[2] = {-1, -1};
     for (size_t i = 0; i < metadata->listing.objects->len; i++) {
         Object *object = &g_array_index(metadata->listing.objects, Object, i);
-        if (!is_metadata(files_name(object)) || is_uncommitted(files_name(object)))
+        const char *name = files_name(object);
+        if (!is_metadata(name) || is_uncommitted(name))
             continue;
         g_ptr_array_add(files, object);
-        highest = MAX(highest, version_of(files_name(object)));
+        highest[is_plain(name)] = MAX(highest[is_plain(name)], version_of(name));
         latest = latest && latest->mtime > object->mtime ? latest : object;
     }
     GPtrArray *candidates = g_ptr_array_new();
     for (size_t i = 0; i < files->len; i++) {
-        int64_t version = version_of(files_name(files->pdata[i]));
-        if (version == highest || version < 0 || files->pdata[i] == latest)
+        const char *name = files_name(files->pdata[i]);
+        int64_t version = version_of(name);
+        if (version == highest[is_plain(name)] || version < 0 || files->pdata[i] == latest)
             g_ptr_array_add(candidates, files->pdata[i]);
     }
     return candidates;
@@ -121,13 +129,29 @@ static bool is_hinted(const char *hint, const Object *object)
     return !*name || g_str_has_prefix(name, ".metadata.") || g_str_has_prefix(name, ".gz.metadata.");
 }
 
+/* Whether metadata names a file among those that came before it. */
+static bool descends_from(const Json *json, const Object *object)
+{
+    const Json *log = json_get(json, "metadata-log");
+    for (size_t i = 0; i < json_length(log); i++) {
+        const char *slash = strrchr(files_json_string(&log->items[i], "metadata-file", ""), '/');
+        if (slash && strcmp(slash + 1, files_name(object)) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Whether a candidate comes after the one chosen so far. */
 static bool supersedes(IcebergMetadata *chosen, const Object *object, const Json *json, const char *hint)
 {
     int64_t version = version_of(files_name(object)), other = version_of(files_name(chosen->object));
     bool same_table = strcmp(files_json_string(json, "table-uuid", ""),
                              files_json_string(chosen->json, "table-uuid", "")) == 0;
-    if (same_table && version >= 0 && other >= 0 && version != other)
+    bool same_count = same_table && is_plain(files_name(object)) == is_plain(files_name(chosen->object));
+    bool later = descends_from(json, chosen->object);
+    if (same_table && later != descends_from(chosen->json, object))
+        return later;
+    if (same_count && version >= 0 && other >= 0 && version != other)
         return version > other;
     if (version == other && is_hinted(hint, object) != is_hinted(hint, chosen->object)) {
         chosen->contested = false;
@@ -135,6 +159,17 @@ static bool supersedes(IcebergMetadata *chosen, const Object *object, const Json
     }
     chosen->contested |= same_table && version == other;
     return files_json_int(json, "last-updated-ms", 0) >= files_json_int(chosen->json, "last-updated-ms", 0);
+}
+
+static bool check_hint(const char *hint, const Object *newest, GError **error)
+{
+    int64_t hinted;
+    return !hint || !is_plain(files_name(newest)) || !number_parse_int(hint, strlen(hint), &hinted) ||
+           hinted <= version_of(files_name(newest)) ||
+           fail(error, ERROR_BAD_DATA,
+                "it is out of date: " HINT " names v%" PRId64
+                ".metadata.json, which is missing (restore that file, or correct the hint)",
+                hinted);
 }
 
 static bool check_format(const Json *json, GError **error)
@@ -161,7 +196,10 @@ bool iceberg_metadata_read(const TableHome *home, IcebergMetadata *metadata, con
         return files_blame(home->store, &(Object){.key = (char *)home->directory}, error);
     }
     g_autofree char *hint = NULL;
-    if (candidates->len > 1 && !read_hint(home, metadata, &hint, cancel, error))
+    /* Each commit rewrites the hint, so with no tie to settle a failed read is not worth failing for. */
+    if (candidates->len == 1)
+        read_hint(home, metadata, &hint, cancel, NULL);
+    else if (!read_hint(home, metadata, &hint, cancel, error))
         return false;
     for (size_t i = 0; i < candidates->len; i++) {
         g_autoptr(Json) json = files_read_json(home->store, candidates->pdata[i], cancel, error);
@@ -173,7 +211,8 @@ bool iceberg_metadata_read(const TableHome *home, IcebergMetadata *metadata, con
         metadata->json = g_steal_pointer(&json);
         metadata->object = candidates->pdata[i];
     }
-    return check_format(metadata->json, error) || files_blame(home->store, metadata->object, error);
+    return (check_format(metadata->json, error) && check_hint(hint, metadata->object, error)) ||
+           files_blame(home->store, metadata->object, error);
 }
 
 bool iceberg_metadata_find(const TableHome *home, const IcebergMetadata *metadata, const char *url,

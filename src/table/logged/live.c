@@ -93,6 +93,29 @@ static void live_close(Reader *reader)
     g_free(self);
 }
 
+static bool is_stored(const TableColumn *parent, int64_t id, const Schema *stored)
+{
+    for (size_t i = 0; i < parent->count; i++) {
+        const TableColumn *column = &parent->children[i];
+        for (size_t j = 0; j < stored->count; j++)
+            if (column_matches(column, &stored->fields[j]) &&
+                (column->id == id || is_stored(column, id, &stored->fields[j].type.children)))
+                return true;
+    }
+    return false;
+}
+
+static bool check_required(const LiveFile *file, const Schema *stored, GError **error)
+{
+    for (size_t i = 0; file->required && i < file->required->len; i++) {
+        int64_t id = g_array_index(file->required, int64_t, i);
+        if (!is_stored(file->root, id, stored))
+            return fail(error, ERROR_BAD_DATA,
+                        "it lacks field %" PRId64 ", which the table's metadata says it has", id);
+    }
+    return true;
+}
+
 static bool check_stored(const LiveFile *file, const Reader *stored, GError **error)
 {
     Format format = stored->layout.format;
@@ -156,7 +179,8 @@ static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *req
     inner.reject = NULL;
     inner.row_positions = true;
     const LiveFile *file = &self->file;
-    if (!open_file(self, input, &inner, error) || !check_stored(file, self->stored, error))
+    if (!open_file(self, input, &inner, error) || !check_stored(file, self->stored, error) ||
+        !check_required(file, &self->stored->schema, error))
         return false;
     self->base.layout = self->stored->layout;
     self->base.splittable = self->stored->splittable;
