@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "catalog/heads.h"
 #include "catalog/listings.h"
+#include "catalog/stems.h"
 
 /* A directory shares its budget among the subdirectories that are looked at, so no level of the sample has
  * more than BUDGET directories. */
@@ -126,7 +127,7 @@ static char *find_lone_subdirectory(const Node *node)
 static void choose_heads(Node *node, bool compared, GArray *heads)
 {
     const GPtrArray *files = node->contents.files;
-    g_autoptr(GPtrArray) picked = heads_pick_stems(files, MAX(2, node->budget / 2));
+    g_autoptr(GPtrArray) picked = stems_pick(files, MAX(2, node->budget / 2));
     node->first_head = heads->len;
     node->stem_count = compared || picked->len > 1 ? picked->len : 0;
     for (size_t i = 0; i < node->stem_count; i++)

@@ -2,13 +2,10 @@
 #include "catalog/heads.h"
 
 #include "base/parallel.h"
-#include "base/text.h"
 #include "catalog/remembered.h"
 #include "model/name.h"
 
 #define RELATED_PERCENT 70
-#define STEM_HEADS 16 /* in one snapshot */
-#define STEM_KINDS 64 /* sets of names in one partition that each further one is compared with */
 #define HEAD_MEMORY MIB
 
 enum { HEAD_NAMED = 'n', HEAD_HEADERLESS = 'h', HEAD_UNREADABLE = 'u' };
@@ -33,7 +30,7 @@ GArray *heads_new(void)
     return heads;
 }
 
-static GBytes *describe(const Schema *fields, const ObjectLayout *layout)
+GBytes *head_describe(const Schema *fields, const ObjectLayout *layout)
 {
     bool headerless = layout->format == FORMAT_CSV && !layout->header;
     GString *text = g_string_append_c(g_string_new(NULL), headerless ? HEAD_HEADERLESS : HEAD_NAMED);
@@ -67,7 +64,7 @@ static GBytes *read_head(Store *store, const Object *object, const TableSettings
         return NULL;
     }
     g_clear_error(&cause);
-    return describe(&reader->schema, &reader->layout);
+    return head_describe(&reader->schema, &reader->layout);
 }
 
 static bool peek_at(void *data, size_t task, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
@@ -88,7 +85,7 @@ static bool peek_at(void *data, size_t task, G_GNUC_UNUSED unsigned worker, cons
     return true;
 }
 
-static void parse_head(GBytes *saved, Head *head)
+void head_parse(GBytes *saved, Head *head)
 {
     size_t length = 0;
     const char *data = saved ? g_bytes_get_data(saved, &length) : NULL;
@@ -132,7 +129,7 @@ bool heads_read(const Visit *visit, const char *owner, const TableSettings *sett
         remembered_save(catalog->state, owner, stored, heads->len);
     for (size_t i = 0; i < heads->len; i++) {
         Head *head = &g_array_index(heads, Head, i);
-        parse_head(stored[i].profile, head);
+        head_parse(stored[i].profile, head);
         /* A first row of text passes for a header, but the columns setting says that such data has none. */
         head->headerless |=
             settings->columns && g_strv_length(settings->columns) == g_hash_table_size(head->names);
@@ -163,7 +160,7 @@ void catalog_save_heads(Catalog *catalog, CatalogTable *table, const ObjectHead 
         g_autoptr(GBytes) known = stored[i].profile;
         if (!known)
             stored[missing++] =
-                (StoredProfile){stored[i].key, stored[i].version, describe(head->fields, head->layout)};
+                (StoredProfile){stored[i].key, stored[i].version, head_describe(head->fields, head->layout)};
     }
     remembered_save(catalog->state, owner, stored, missing);
     while (missing)
@@ -201,160 +198,4 @@ bool heads_differ(const Head *one, const Head *other)
 {
     Overlap both = overlap(one, other);
     return both.fewer && both.shared < both.more;
-}
-
-GPtrArray *heads_pick_stems(const GPtrArray *objects, size_t most)
-{
-    GPtrArray *picked = g_ptr_array_new();
-    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < objects->len && picked->len < most; i++)
-        if (g_hash_table_add(stems, directory_stem(((const Object *)objects->pdata[i])->key)))
-            g_ptr_array_add(picked, objects->pdata[i]);
-    return picked;
-}
-
-/* The objects that are read, as an array of Object for each directory that has several. */
-static GPtrArray *objects_by_partition(const Snapshot *snapshot)
-{
-    GPtrArray *arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_partition = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < snapshot->objects->len; i++) {
-        const TableObject *entry = snapshot_object(snapshot, i);
-        if (entry->skipped)
-            continue;
-        GPtrArray *objects = g_hash_table_lookup(by_partition, entry->partition);
-        if (!objects) {
-            g_ptr_array_add(arrays, objects = g_ptr_array_new());
-            g_hash_table_insert(by_partition, (Partition *)entry->partition, objects);
-        }
-        g_ptr_array_add(objects, (Object *)&entry->object);
-    }
-    return arrays;
-}
-
-/* Heads for each partition whose stems no earlier partition had together. `ends` gets where each one's end.
- */
-static GArray *choose_heads(const Snapshot *snapshot, GArray *ends)
-{
-    GArray *heads = heads_new();
-    g_autoptr(GPtrArray) partitions = objects_by_partition(snapshot);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < partitions->len && heads->len + 2 <= STEM_HEADS; i++) {
-        g_autoptr(GPtrArray) picked = heads_pick_stems(partitions->pdata[i], STEM_HEADS);
-        if (picked->len < 2)
-            continue;
-        GString *stems = g_string_new(NULL);
-        for (size_t j = 0; j < picked->len; j++) {
-            g_autofree char *stem = directory_stem(((const Object *)picked->pdata[j])->key);
-            g_string_append_printf(stems, "%s/", stem);
-        }
-        if (!g_hash_table_add(seen, g_string_free(stems, FALSE)))
-            continue;
-        for (size_t j = 0; j < picked->len && heads->len < STEM_HEADS; j++)
-            g_array_append_val(heads, ((Head){.object = picked->pdata[j]}));
-        g_array_append_val(ends, heads->len);
-    }
-    return heads;
-}
-
-static char *describe_unrelated(const Head *one, const Head *other)
-{
-    g_autofree char *first = text_printable(one->object->key, -1);
-    g_autofree char *second = text_printable(other->object->key, -1);
-    return g_strdup_printf("%s and %s lie side by side but have unrelated columns (choose one kind with the "
-                           "include setting, or keep all with include = *)",
-                           first, second);
-}
-
-static bool may_mix_stems(const Table *table, const Snapshot *snapshot)
-{
-    char **include = table->public.settings->include;
-    return table->origin.kind == TABLE_FILES || snapshot->declared.count ||
-           (include && g_strv_contains((const char *const *)include, "*"));
-}
-
-bool heads_check_stems(const Visit *visit, const Table *table, const Snapshot *snapshot, char **refusal,
-                       GError **error)
-{
-    const TableSettings *settings = table->public.settings;
-    if (may_mix_stems(table, snapshot))
-        return true;
-    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_autoptr(GArray) heads = choose_heads(snapshot, ends);
-    g_autofree char *owner = remembered_peeks_owner(table);
-    if (!heads_read(visit, owner, settings, heads, error))
-        return false;
-    for (guint i = 0, partition = 0; i < heads->len && !*refusal; i++) {
-        partition += i == g_array_index(ends, guint, partition);
-        for (guint j = i + 1; j < g_array_index(ends, guint, partition) && !*refusal; j++) {
-            const Head *one = &g_array_index(heads, Head, i), *other = &g_array_index(heads, Head, j);
-            /* A headerless object of another width is refused row by row, as the settings say. */
-            if (!one->headerless && !other->headerless && heads_unrelated(one, other))
-                *refusal = describe_unrelated(one, other);
-        }
-    }
-    return true;
-}
-
-/* The first object of each stem in one partition, less those that have the same names as an earlier one. */
-typedef struct {
-    GHashTable *stems, *descriptions;
-    GArray *heads;
-} Neighbours;
-
-static Neighbours *neighbours_of(GHashTable *partitions, const Partition *partition)
-{
-    Neighbours *neighbours = g_hash_table_lookup(partitions, partition);
-    if (neighbours)
-        return neighbours;
-    neighbours = g_new(Neighbours, 1);
-    *neighbours = (Neighbours){
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL), heads_new()};
-    g_hash_table_insert(partitions, (Partition *)partition, neighbours);
-    return neighbours;
-}
-
-static void neighbours_free(void *data)
-{
-    Neighbours *neighbours = data;
-    g_hash_table_unref(neighbours->stems);
-    g_hash_table_unref(neighbours->descriptions);
-    g_array_unref(neighbours->heads);
-    g_free(neighbours);
-}
-
-static bool neighbours_admit(Neighbours *neighbours, const ObjectHead *found, GError **error)
-{
-    if (!g_hash_table_add(neighbours->stems, directory_stem(found->entry->object.key)))
-        return true;
-    GBytes *description = describe(found->fields, found->layout);
-    if (!g_hash_table_add(neighbours->descriptions, description))
-        return true;
-    Head head = {.object = &found->entry->object};
-    parse_head(description, &head);
-    g_array_append_val(neighbours->heads, head);
-    for (guint i = 0; !head.headerless && i < MIN(neighbours->heads->len - 1, STEM_KINDS); i++) {
-        const Head *other = &g_array_index(neighbours->heads, Head, i);
-        if (!other->headerless && heads_unrelated(other, &head)) {
-            g_autofree char *refusal = describe_unrelated(other, &head);
-            return fail(error, ERROR_UNSUPPORTED, "%s", refusal);
-        }
-    }
-    return true;
-}
-
-bool catalog_check_heads(CatalogTable *table, const Snapshot *snapshot, const ObjectHead *heads, size_t count,
-                         GError **error)
-{
-    bool alike = true;
-    for (size_t i = 1; alike && i < count; i++)
-        alike = schema_same_names(heads[0].fields, heads[i].fields);
-    if (alike || may_mix_stems((const Table *)table, snapshot))
-        return true;
-    g_autoptr(GHashTable) partitions = g_hash_table_new_full(NULL, NULL, NULL, neighbours_free);
-    for (size_t i = 0; i < count; i++)
-        if (!neighbours_admit(neighbours_of(partitions, heads[i].entry->partition), &heads[i], error))
-            return false;
-    return true;
 }

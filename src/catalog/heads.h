@@ -12,6 +12,10 @@ typedef struct {
 
 void head_clear(Head *head);
 
+/* A head in the form that is saved, and back. Parsing NULL gives a head that is not `readable`. */
+GBytes *head_describe(const Schema *fields, const ObjectLayout *layout);
+void head_parse(GBytes *saved, Head *head);
+
 /* An array for heads_read. Append heads that have only their `object`. */
 GArray *heads_new(void);
 
@@ -26,10 +30,3 @@ bool heads_unrelated(const Head *one, const Head *other);
 
 /* Whether they have other names or, if one is headerless, another width. */
 bool heads_differ(const Head *one, const Head *other);
-
-/* The first object of each stem, in order; at most `most`. Borrows from `objects`, an array of Object. */
-GPtrArray *heads_pick_stems(const GPtrArray *objects, size_t most);
-
-/* Sets `*refusal` if unrelated stems lie side by side in one of the snapshot's partitions. */
-bool heads_check_stems(const Visit *visit, const Table *table, const Snapshot *snapshot, char **refusal,
-                       GError **error);

@@ -3,12 +3,7 @@
  * that places_can_trace. */
 #pragma once
 
-#include "catalog/parts.h"
-
-typedef struct {
-    const Partition *root; /* of the table, or of one shard of it */
-    char *directory;
-} Place;
+#include "catalog/children.h"
 
 /* There are several if a value has several spellings, or if the path spans shards. */
 typedef struct {

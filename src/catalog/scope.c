@@ -3,9 +3,9 @@
  * Most tables' partitions are found by listing directories. Those of a table format, or of a partition-time
  * that spans several levels, are listed from the outline of the whole table's snapshot. */
 #include "catalog/gather.h"
-#include "catalog/heads.h"
 #include "catalog/listings.h"
 #include "catalog/places.h"
+#include "catalog/stems.h"
 
 typedef struct {
     Snapshot *snapshot;
@@ -155,7 +155,7 @@ static bool make_taken(const Visit *visit, const MemoRequest *request, G_GNUC_UN
         return false;
     made->partial = !taken->snapshot->complete;
     made->weight = snapshot_weight(taken->snapshot);
-    return query->logged || heads_check_stems(visit, query->table, taken->snapshot, &taken->refusal, error);
+    return query->logged || stems_check(visit, query->table, taken->snapshot, &taken->refusal, error);
 }
 
 Snapshot *catalog_snapshot(Catalog *catalog, const Scope *scope, const SnapshotOptions *options,

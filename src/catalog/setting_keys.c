@@ -69,7 +69,7 @@ static bool unescape(const char *value, char **bytes, GError **error)
             value += 2;
         } else if (g_str_has_prefix(value, "\\x") && g_ascii_isxdigit(value[2]) &&
                    g_ascii_isxdigit(value[3])) {
-            *out = (char)(g_ascii_xdigit_value(value[2]) << 4 | g_ascii_xdigit_value(value[3]));
+            *out = value_hex_byte(value + 2);
             if (!*out++)
                 return fail(error, ERROR_USAGE, "\\x00 is not supported");
             value += 4;

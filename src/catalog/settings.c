@@ -311,7 +311,6 @@ TableSettings *settings_for_table(const Settings *settings, const char *schema, 
     result->shape = digest_assignments(winners, AFFECTS_SHAPE, &result->reader);
     result->reading = digest_assignments(winners, AFFECTS_READING, &result->reader);
     result->peeking = digest_assignments(winners, AFFECTS_PEEKING, &result->reader);
-    result->all = digest_assignments(winners, 0, &result->reader);
     return result;
 }
 

@@ -31,8 +31,6 @@ typedef struct {
     Digest reading;
     /* Of the settings that decide which objects and column names layout decisions see. */
     Digest peeking;
-    /* Of every setting, for what is generated from `values`. */
-    Digest all;
 } TableSettings;
 
 typedef struct Settings Settings;
@@ -66,7 +64,7 @@ const GPtrArray *settings_shards(const Settings *settings);
 /* A table's name under `table-names = strip-number`: orders_001 gives orders. */
 char *settings_strip_number(const char *name);
 
-/* The digests that a key is part of, besides `all`. */
+/* The digests that a key is part of. */
 enum { AFFECTS_SHAPE = 1 << 0, AFFECTS_READING = 1 << 1, AFFECTS_PEEKING = 1 << 2 };
 
 typedef struct SettingKey {

@@ -139,3 +139,32 @@ char *shards_table_name(const Shards *shards, const Partition *root)
     g_autofree char *stripped = shards->strip_number ? settings_strip_number(name) : g_strdup(name);
     return file_name_of(stripped);
 }
+
+static bool make_roots(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
+                       Made *made, GError **error)
+{
+    const Shards *shards = request->data;
+    g_autoptr(GPtrArray) all = shards_roots(visit, shards, NULL, error);
+    if (!all)
+        return false;
+    GHashTable *by_table = made->value =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_ptr_array_set_free_func(all, NULL);
+    for (size_t i = 0; i < all->len; i++) {
+        g_autofree char *name = shards_table_name(shards, all->pdata[i]);
+        GPtrArray *roots = g_hash_table_lookup(by_table, name);
+        if (!roots)
+            g_hash_table_insert(by_table, g_steal_pointer(&name),
+                                roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free));
+        g_ptr_array_add(roots, all->pdata[i]);
+    }
+    made->weight = (size_t)all->len * PARTITION_WEIGHT;
+    return true;
+}
+
+Kept *shards_roots_by_table(const Visit *visit, const char *home, GError **error)
+{
+    static const MemoKind kind = {"shards", make_roots, (GDestroyNotify)g_hash_table_unref};
+    MemoRequest request = {&kind, "", home, NULL, shards_of_home(visit->catalog, home)};
+    return memo_get(visit->catalog->listings, visit, &request, error);
+}

@@ -1,4 +1,4 @@
-/* Numbers, dates and times as people spell them. For value.c. Texts come without padding. */
+/* Numbers, dates and times as people spell them. Texts come without padding. */
 #pragma once
 
 #include "base/calendar.h"

@@ -1,6 +1,7 @@
 /* What a piece of text can be read as, and its canonical text once its column has a type. */
 #pragma once
 
+#include "base/text.h"
 #include "model/batch.h"
 #include "model/type.h"
 
@@ -95,3 +96,12 @@ bool value_convert(const Cell *cell, TypeKind from, const Type *to, Arena *arena
 
 /* The same for text as written, such as 2024-01-31T13:05:00Z, TRUE or 1,234.50. */
 bool value_normalize(const Cell *cell, const Spelling *spelling, const Type *to, Arena *arena, Cell *out);
+
+/* The byte that two hexadecimal digits stand for. */
+static inline char value_hex_byte(const char *digits)
+{
+    return (char)(text_hex_value(digits[0]) << 4 | text_hex_value(digits[1]));
+}
+
+/* The bytes that canonical binary text stands for; they are no valid cell. */
+Cell value_binary_bytes(const Cell *text, Arena *arena);

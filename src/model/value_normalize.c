@@ -179,17 +179,20 @@ static bool widen_float(const Cell *cell, Arena *arena, Cell *out)
     return keep(arena, text, (size_t)(number_format_double(text, value) - text), CELL_CSV_PLAIN, out);
 }
 
+Cell value_binary_bytes(const Cell *text, Arena *arena)
+{
+    char *start = arena_reserve(arena, text->length / 2), *end = start;
+    for (size_t i = 2; i + 1 < text->length; i += 2)
+        *end++ = value_hex_byte(text->data + i);
+    arena_commit(arena, end);
+    return cell_span(start, end, 0);
+}
+
 /* Old writers stored text without saying so. */
 static bool binary_to_string(const Cell *cell, Arena *arena, Cell *out)
 {
-    size_t length = cell->length / 2 - 1;
-    char *text = arena_reserve(arena, length);
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)(g_ascii_xdigit_value(cell->data[2 + 2 * i]) * 16 +
-                         g_ascii_xdigit_value(cell->data[3 + 2 * i]));
-    arena_commit(arena, text + length);
-    *out = (Cell){text, (uint32_t)length, 0};
-    return text_valid_prefix(text, length) == length;
+    *out = value_binary_bytes(cell, arena);
+    return text_valid_prefix(out->data, out->length) == out->length;
 }
 
 static bool string_to_binary(const Cell *cell, Arena *arena, Cell *out)

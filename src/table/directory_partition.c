@@ -2,6 +2,7 @@
 #include "table/directory.h"
 
 #include "base/calendar.h"
+#include "model/value.h"
 #include "table/file_name.h"
 
 #include <time.h>
@@ -47,8 +48,7 @@ static char *decode(const char *text, size_t length)
         bytes[count++] = text[i];
         if (text[i] == '%' && length - i > 2 && g_ascii_isxdigit(text[i + 1]) &&
             g_ascii_isxdigit(text[i + 2])) {
-            bytes[count - 1] =
-                (char)(g_ascii_xdigit_value(text[i + 1]) << 4 | g_ascii_xdigit_value(text[i + 2]));
+            bytes[count - 1] = value_hex_byte(text + i + 1);
             i += 2;
         }
     }

@@ -82,7 +82,7 @@ static void each_setting_changes_its_digests(void)
                         digest_equal(&table->peeking, &plain->peeking) ? "" : "p", NULL);
         g_test_message("%s", cases[i][0]);
         g_assert_cmpstr(changed, ==, cases[i][1]);
-        g_assert_false(digest_equal(&table->all, &plain->all));
+        g_assert_cmpuint(g_hash_table_size(table->values), ==, 1);
     }
 }
 
@@ -90,7 +90,9 @@ static void order_of_keys_changes_no_digest(void)
 {
     g_autoptr(TableSettings) one = table_of("[table *]\nnull = -\nheader = true\n");
     g_autoptr(TableSettings) other = table_of("[table */*]\nheader = true\n[table sales/*]\nnull = -\n");
-    g_assert_true(digest_equal(&one->all, &other->all));
+    g_assert_true(digest_equal(&one->shape, &other->shape));
+    g_assert_true(digest_equal(&one->reading, &other->reading));
+    g_assert_true(digest_equal(&one->peeking, &other->peeking));
 }
 
 static void percent_is_the_only_wildcard(void)

@@ -2,6 +2,7 @@
 #include "table/delta/schema.h"
 
 #include "base/text.h"
+#include "model/value.h"
 #include "table/logged/files.h"
 
 #include <inttypes.h>
@@ -132,7 +133,7 @@ static bool decode_escaped_bytes(const Json *value, Buffer *bytes)
     for (const char *at = value->text; at < value->text + value->length; at += 6) {
         if (!g_str_has_prefix(at, "\\u00") || !g_ascii_isxdigit(at[4]) || !g_ascii_isxdigit(at[5]))
             return false;
-        buffer_append_byte(bytes, (char)(g_ascii_xdigit_value(at[4]) * 16 + g_ascii_xdigit_value(at[5])));
+        buffer_append_byte(bytes, value_hex_byte(at + 4));
     }
     return true;
 }

@@ -8,8 +8,6 @@
 #include "table/logged/once.h"
 #include "table/logged/positions.h"
 
-#define FETCH_MEMORY (8 * MIB)
-
 typedef struct {
     const ManifestEntry *entry;
     /* Of this file and all after it in its group. */

@@ -2,6 +2,7 @@
 #include "table/iceberg/manifest.h"
 
 #include "base/parallel.h"
+#include "model/value.h"
 
 #include <inttypes.h>
 
@@ -75,7 +76,7 @@ static char *find_target(const Json *file)
     if (!g_str_has_prefix(lowest, "\\x") || !lowest[2] || strcmp(lowest, highest) != 0)
         return NULL;
     g_auto(Arena) arena = {0};
-    Cell path = column_binary_bytes(&(Cell){lowest, (uint32_t)strlen(lowest), 0}, &arena);
+    Cell path = value_binary_bytes(&(Cell){lowest, (uint32_t)strlen(lowest), 0}, &arena);
     g_autofree char *url = g_strndup(path.data, path.length);
     return g_strdup(files_url_path(url));
 }

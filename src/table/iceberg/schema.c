@@ -29,7 +29,8 @@ static const TypeName type_names[] = {
     {0},
 };
 
-const Json *iceberg_find_by_id(const Json *array, const char *key, int64_t id)
+/* The item of an array that has this number under `key`, or NULL. */
+static const Json *find_by_id(const Json *array, const char *key, int64_t id)
 {
     int64_t number;
     for (size_t i = 0; i < json_length(array); i++)
@@ -199,8 +200,7 @@ static bool mapping_fits(const TableColumn *root, const TableColumn *parent, con
     for (size_t i = 0; i < parent->count; i++) {
         const TableColumn *child = &parent->children[i];
         if (child->count &&
-            !mapping_fits(root, child,
-                          json_get(iceberg_find_by_id(mapping, "field-id", child->id), "fields")))
+            !mapping_fits(root, child, json_get(find_by_id(mapping, "field-id", child->id), "fields")))
             return false;
     }
     return true;
@@ -211,7 +211,7 @@ static void apply_mapping(TableColumn *parent, const Json *mapping, bool trusted
 {
     for (size_t i = 0; i < parent->count; i++) {
         TableColumn *column = &parent->children[i];
-        const Json *mapped = trusted ? iceberg_find_by_id(mapping, "field-id", column->id) : NULL;
+        const Json *mapped = trusted ? find_by_id(mapping, "field-id", column->id) : NULL;
         const Json *names = json_get(mapped, "names");
         column->stored_names = g_new0(char *, json_length(names) + 2);
         column->stored_names[0] = trusted ? NULL : g_strdup(column->name);
@@ -241,9 +241,9 @@ bool iceberg_schema_parse(const Json *metadata, int64_t schema_id, Arena *arena,
                           GError **error)
 {
     const Json *schemas = json_get(metadata, "schemas");
-    const Json *schema = iceberg_find_by_id(schemas, "schema-id", schema_id);
+    const Json *schema = find_by_id(schemas, "schema-id", schema_id);
     if (!schema)
-        schema = iceberg_find_by_id(schemas, "schema-id", files_json_int(metadata, "current-schema-id", -1));
+        schema = find_by_id(schemas, "schema-id", files_json_int(metadata, "current-schema-id", -1));
     return parse_root(metadata, schema ? schema : json_get(metadata, "schema"), arena, root, error) &&
            (root->count || fail(error, ERROR_BAD_DATA, "the current schema is missing, or has no columns"));
 }

@@ -15,6 +15,3 @@ bool iceberg_schema_key(const Json *metadata, int64_t schema_id, int64_t id, Are
                         GError **error);
 
 bool iceberg_schema_has_mapping(const Json *metadata);
-
-/* The item of an array that has this number under `key`, or NULL. */
-const Json *iceberg_find_by_id(const Json *array, const char *key, int64_t id);

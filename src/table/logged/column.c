@@ -155,18 +155,9 @@ static bool convert_count(const Type *type, const Cell *cell, Arena *arena, Cell
     return type->kind != TYPE_DATE || count == (int32_t)count;
 }
 
-Cell column_binary_bytes(const Cell *text, Arena *arena)
-{
-    char *start = arena_reserve(arena, text->length / 2), *end = start;
-    for (size_t i = 2; i + 1 < text->length; i += 2)
-        *end++ = (char)(g_ascii_xdigit_value(text->data[i]) * 16 + g_ascii_xdigit_value(text->data[i + 1]));
-    arena_commit(arena, end);
-    return cell_span(start, end, 0);
-}
-
 static bool convert_uuid(const Cell *cell, Arena *arena, Cell *out)
 {
-    Cell bytes = column_binary_bytes(cell, arena);
+    Cell bytes = value_binary_bytes(cell, arena);
     if (bytes.length == 16)
         *out = cell_of_uuid(arena, (const uint8_t *)bytes.data);
     return bytes.length == 16;

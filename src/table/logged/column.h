@@ -61,9 +61,6 @@ const TableColumn *column_find(const TableColumn *parent, int64_t id);
 /* Whether a file's field could be this column. Names are compared without case, as Hive and Spark do. */
 bool column_matches(const TableColumn *column, const Field *stored);
 
-/* The bytes that canonical binary text stands for; they are no valid cell. */
-Cell column_binary_bytes(const Cell *text, Arena *arena);
-
 /* Whether values of the stored type, which is not nested, are the column's values as they are. */
 bool column_takes_as_is(const TableColumn *column, const Type *stored);
 

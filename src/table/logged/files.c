@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "codec/source.h"
 
-#define FETCH_MEMORY (8 * MIB)
-
 static bool locate(const TableHome *home, const char *url, Object *object, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -4,6 +4,9 @@
 #include "base/json.h"
 #include "table/snapshot.h"
 
+/* For the buffers of one metadata or delete file. */
+#define FETCH_MEMORY (8 * MIB)
+
 /* Where a table lies now, and where its metadata says it does. Borrows all three. */
 typedef struct {
     Store *store;
@@ -29,7 +32,7 @@ const char *files_name(const Object *object);
 /* Puts the object's URL before the error, and is false. */
 bool files_blame(Store *store, const Object *object, GError **error);
 
-/* Adds each object's key, size and ETag to a digest's fields. */
+/* Adds an object's key, size and ETag to a digest's fields. */
 void files_digest(const Object *object, Buffer *fields);
 
 /* How many files to fetch at once. */

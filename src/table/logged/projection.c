@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/parquet/variant.h"
 #include "model/nested.h"
+#include "model/value.h"
 
 #include <inttypes.h>
 
@@ -259,7 +260,7 @@ static bool rewrite_variant(Projection *projection, JsonScanner *scanner, GError
         if (*value.start != '"')
             return fail(error, ERROR_BAD_DATA, "a variant lacks its metadata or value");
         Cell text = unescape(projection, value.start + 1, (size_t)(value.end - value.start) - 2);
-        parts[json_key_is(&items, "value", strlen("value"))] = column_binary_bytes(&text, &projection->arena);
+        parts[json_key_is(&items, "value", strlen("value"))] = value_binary_bytes(&text, &projection->arena);
     }
     Buffer metadata = {.data = (char *)parts[0].data, .length = parts[0].length};
     return variant_append(&projection->text, &metadata, &parts[1], LIMIT_RECORD, error);

@@ -1,0 +1,90 @@
+/* The sentences of report.txt on how tables were found and named, and on what was left out. */
+#include "base/text.h"
+#include "catalog/discovery.h"
+#include "catalog/layout.h"
+#include "catalog/registry.h"
+#include "catalog/standing.h"
+
+#define note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+static bool note_verdict(const Visit *visit, const char *directory, GPtrArray *notes, GError **error)
+{
+    g_auto(Verdict) verdict = {0};
+    if (!layout_verdict(visit, directory, &verdict, error))
+        return false;
+    const char *subject = *directory ? directory : "The source";
+    if (verdict.trouble)
+        note(notes, "%s can't be looked at: %s.", subject, verdict.trouble->message);
+    else if (verdict.reason && (*directory || !verdict.group))
+        note(notes, "%s is taken for %s, because %s.", subject,
+             verdict.group ? "a group of tables" : "a table", verdict.reason);
+    return true;
+}
+
+static void note_names(const Catalog *catalog, const Table *table, GPtrArray *notes)
+{
+    const Origin *origin = &table->origin;
+    const char *group = *origin->directory ? origin->directory : "the source";
+    if (origin->kind == TABLE_FILES && *origin->stem)
+        note(notes, "The table is the loose files in %s whose names have the stem %s.", group, origin->stem);
+    else if (origin->kind == TABLE_FILES)
+        note(notes, "The table is the loose files in %s that have no name of their own.", group);
+    else if (origin->kind == TABLE_PARTITIONS)
+        note(notes, "The table is the partition-like directories in %s.", group);
+    else if (origin->kind == TABLE_SHARDS)
+        note(notes, "The table merges the shards that [shards %s] picks.", table->public.schema);
+
+    g_autofree char *name = survey_name(catalog, origin);
+    if (!g_str_equal(name, table->public.name))
+        note(notes, "It is called %s, because another table is called %s.", table->public.name, name);
+    g_autofree char *schema = origin->kind == TABLE_SHARDS ? NULL : layout_schema_name(catalog, origin->home);
+    if (schema && !g_str_equal(schema, table->public.schema))
+        note(notes, "Its schema is called %s, because another is called %s.", table->public.schema, schema);
+}
+
+static GPtrArray *table_notes(const Visit *visit, const Table *table, GError **error)
+{
+    const Origin *origin = &table->origin;
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    if (origin->kind != TABLE_SHARDS && *origin->home && !note_verdict(visit, origin->home, notes, error))
+        return NULL;
+    if (origin->kind == TABLE_DIRECTORY && !note_verdict(visit, origin->directory, notes, error))
+        return NULL;
+    note_names(visit->catalog, table, notes);
+    return g_steal_pointer(&notes);
+}
+
+static GPtrArray *source_notes(const Visit *visit, GError **error)
+{
+    GPtrArray *notes = discovery_notes(visit, error);
+    if (!notes)
+        return NULL;
+    g_autoptr(GPtrArray) tables = registry_tables(visit->catalog->registry, NULL);
+    GPtrArray *hidden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        g_ptr_array_add(paths, g_strconcat(table->public.schema, "/", table->public.name, NULL));
+        bool shown;
+        if (standing_check(visit, table, &shown, NULL) && !shown)
+            note(hidden, "%s/%s is not shown: it has no objects, or include and exclude leave it none.",
+                 table->public.schema, table->public.name);
+    }
+    g_ptr_array_sort(hidden, catalog_compare_names);
+    g_ptr_array_extend_and_steal(notes, hidden);
+    g_autoptr(GPtrArray) unmatched = settings_unmatched(visit->catalog->settings, paths);
+    for (size_t i = 0; i < unmatched->len; i++)
+        note(notes, "The settings of [table %s] match no table.", (const char *)unmatched->pdata[i]);
+    return notes;
+}
+
+GPtrArray *catalog_notes(Catalog *catalog, CatalogTable *table, const Cancel *cancel, GError **error)
+{
+    Visit visit = catalog_visit(catalog, false, cancel);
+    GPtrArray *notes = table ? table_notes(&visit, (const Table *)table, error) : source_notes(&visit, error);
+    for (size_t i = 0; notes && i < notes->len; i++) {
+        g_autofree char *raw = notes->pdata[i];
+        notes->pdata[i] = text_printable(raw, -1);
+    }
+    return notes;
+}
