@@ -29,6 +29,7 @@ src_liblakemount_a_SOURCES += src/base/utf8.c
 src_liblakemount_a_SOURCES += src/base/utf8.h
 src_liblakemount_a_SOURCES += src/base/cjson.h
 src_liblakemount_a_SOURCES += src/base/lanes.h
+src_liblakemount_a_SOURCES += src/base/allowance.h
 src_liblakemount_a_SOURCES += src/base/budget.c
 src_liblakemount_a_SOURCES += src/base/budget.h
 src_liblakemount_a_SOURCES += src/base/turns.c

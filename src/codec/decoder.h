@@ -23,8 +23,9 @@ typedef struct {
 struct Decoder {
     const Codec *codec; /* NULL if the object is not compressed */
     Feed feed;
-    size_t memory; /* the most that a dictionary or block may take */
-    bool whole;    /* all that was taken has been given out, and the data may end here */
+    size_t memory;     /* the most that a dictionary or block may take */
+    size_t dictionary; /* what it does take, in codecs where that can be much */
+    bool whole;        /* all that was taken has been given out, and the data may end here */
     void *state;
 };
 

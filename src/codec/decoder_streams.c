@@ -34,6 +34,7 @@ static bool step_zstd(Decoder *decoder, Room *room, GError **error)
     ZSTD_inBuffer in = {decoder->feed.next, decoder->feed.available, 0};
     ZSTD_outBuffer out = {room->next, (size_t)(room->end - room->next), 0};
     size_t status = ZSTD_decompressStream(decoder->state, &out, &in);
+    decoder->dictionary = ZSTD_sizeof_DCtx(decoder->state);
     if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
         return decoder_fail_memory(decoder, error);
     if (ZSTD_isError(status))
@@ -109,6 +110,7 @@ static bool step_xz(Decoder *decoder, Room *room, GError **error)
     stream->next_out = (uint8_t *)room->next;
     stream->avail_out = (size_t)(room->end - room->next);
     lzma_ret status = lzma_code(stream, stream->avail_in ? LZMA_RUN : LZMA_FINISH);
+    decoder->dictionary = lzma_memusage(decoder->state);
     if (status == LZMA_MEMLIMIT_ERROR)
         return decoder_fail_memory(decoder, error);
     if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR)

@@ -228,7 +228,12 @@ bool source_refill(Source *source, size_t consumed, GError **error)
         return fail(error, ERROR_LIMIT, "a record is longer than the limit of %zu KiB",
                     state->max_window / KIB);
     announce(state);
-    if (!state->fault && !fill(state, next_length(state), error))
+    size_t length = next_length(state);
+    /* A dictionary takes memory only as far as it has been filled. */
+    size_t dictionary = MIN(state->decoder.dictionary, source->offset + length);
+    if (!allowance_ask(&source->allowance, length + dictionary, error))
+        return false;
+    if (!state->fault && !fill(state, length, error))
         return false;
     if (source->length > kept || source->at_end)
         return true;

@@ -5,6 +5,7 @@
  * delivered first and the refill after that fails, so the reader knows the line. */
 #pragma once
 
+#include "base/allowance.h"
 #include "base/buffer.h"
 #include "store/input.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     bool seekable;           /* the text is the stored bytes */
     bool bom;                /* one was removed */
     const char *compression; /* "gzip", "zstd" and so on; NULL for none */
+    Allowance allowance;     /* may be set; asked before each refill */
 } Source;
 
 /* Has a first window on return. `encoding` is an iconv name, or NULL for UTF-8. A window that would have to

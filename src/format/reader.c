@@ -100,6 +100,7 @@ Reader *reader_open(Input *input, const ReaderRequest *request, GError **error)
     if (format == FORMAT_AUTO) {
         if (!(source = source_open(input, options->encoding, request->max_record, error)))
             return NULL;
+        source->allowance = request->allowance;
         format = recognize_text(source, options);
     }
     if (!check_format(format, options->format, error))

@@ -4,6 +4,7 @@
  * the caller adds the object's name. */
 #pragma once
 
+#include "base/allowance.h"
 #include "base/limits.h"
 #include "model/batch.h"
 #include "model/type.h"
@@ -66,6 +67,7 @@ typedef struct {
     size_t memory;     /* what to aim at for buffers, besides the input's */
     size_t max_record; /* at most LIMIT_RECORD */
     size_t max_block;  /* at most LIMIT_BLOCK */
+    Allowance allowance;
     const Cancel *cancel;
     void *data; /* for the two callbacks */
     /* Optional. A field that isn't wanted stays in the schema, but may be given as all NULL, unread. */

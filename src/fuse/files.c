@@ -159,17 +159,9 @@ static void reply_by_copy(fuse_req_t request, OpenFile *file, uint64_t offset, s
         fuse_reply_buf(request, out, size);
         return;
     }
-    if (!error_is(error, ERROR_CANCELLED))
-        log_error("reading /%s: %s", file->node.path, error->message);
+    Mount *mount = fuse_req_userdata(request);
+    tree_report_failure(mount->tree, file->node.path, error);
     request_fail(request, error);
-}
-
-/* libfuse would pass on a cache file that was cut as a short reply, which means the end of the file. */
-static bool is_whole(const Extent *extent)
-{
-    struct stat status;
-    return fstat(extent->descriptor, &status) == 0 &&
-           (uint64_t)status.st_size >= extent->offset + extent->length;
 }
 
 static bool reply_by_splice(fuse_req_t request, Content *content, uint64_t offset, size_t size)
@@ -177,8 +169,7 @@ static bool reply_by_splice(fuse_req_t request, Content *content, uint64_t offse
     g_autofree struct fuse_bufvec *parts = g_malloc0(sizeof *parts + EXTENTS_MAX * sizeof(struct fuse_buf));
     for (struct fuse_buf *part = parts->buf; size; part++) {
         Extent extent;
-        if (parts->count++ == EXTENTS_MAX || !content_extent(content, offset, size, &extent) ||
-            !is_whole(&extent))
+        if (parts->count++ == EXTENTS_MAX || !content_extent(content, offset, size, &extent))
             return false;
         *part = (struct fuse_buf){.size = extent.length,
                                   .flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY,

@@ -19,11 +19,11 @@ struct Content {
     GBytes *header, *footer; /* a file that is no stream is all header */
     Stretch *stretches;
     size_t count;
-    Replays *replays; /* NULL if every segment is stored */
+    Replays *replays; /* NULL if it is no stream */
 };
 
-/* Renders segments that the cache has no room for, as they are read. Keeps a few readings under way, so that
- * readers who go front to back never start one twice. */
+/* Renders segments that the cache has no room for or has lost, as they are read. Keeps a few readings under
+ * way, so that readers who go front to back never start one twice. */
 Replays *replays_new(View *view, const WriterClass *writer);
 void replays_free(Replays *replays);
 

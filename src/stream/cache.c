@@ -97,7 +97,7 @@ void cache_detach(Cache *cache, CacheEntry *entry)
     g_queue_push_tail_link(&cache->evicted, &entry->age);
 }
 
-void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool verified)
+void cache_enter(Cache *cache, const Digest *key, const Segment *segment)
 {
     CacheEntry *entry = g_hash_table_lookup(cache->entries, key);
     if (entry && entry->segment.pack)
@@ -105,7 +105,7 @@ void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool v
     if (entry)
         g_queue_unlink(&cache->evicted, &entry->age);
     entry = g_new(CacheEntry, 1);
-    *entry = (CacheEntry){*key, *segment, verified, {.data = entry}};
+    *entry = (CacheEntry){*key, *segment, {.data = entry}};
     if (segment->index)
         g_bytes_ref(segment->index);
     g_hash_table_replace(cache->entries, &entry->key, entry);
@@ -121,10 +121,10 @@ void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool v
 void cache_add(Cache *cache, const Digest *key, const Segment *segment)
 {
     LOCKED(&cache->lock);
-    cache_enter(cache, key, segment, true);
+    cache_enter(cache, key, segment);
 }
 
-static bool pin_entry(Cache *cache, const Digest *key, Segment *segment, bool *verified)
+static bool pin_entry(Cache *cache, const Digest *key, Segment *segment)
 {
     LOCKED(&cache->lock);
     pack_load_all(cache);
@@ -135,7 +135,6 @@ static bool pin_entry(Cache *cache, const Digest *key, Segment *segment, bool *v
     if (entry->segment.pack)
         pack_pin(entry->segment.pack);
     *segment = entry->segment;
-    *verified = entry->verified || !segment->pack;
     if (segment->index)
         g_bytes_ref(segment->index);
     return true;
@@ -155,24 +154,46 @@ static bool is_intact(const Segment *segment)
     return checksum == segment->checksum;
 }
 
+unsigned segment_touches(const Segment *segment)
+{
+    Pack *pack = segment->pack;
+    LOCKED(&pack->cache->lock);
+    if (!pack->writing)
+        pack_check_stamp(pack);
+    return pack->touches;
+}
+
+bool segment_is_whole(Segment *segment, unsigned touches)
+{
+    if (segment->damaged)
+        return false;
+    if (segment->checked == touches)
+        return true;
+    if (is_intact(segment)) {
+        segment->checked = touches;
+        return true;
+    }
+    log_warning("%s holds damaged rows; rendering them again", segment->pack->cache->directory);
+    segment->damaged = true;
+    return false;
+}
+
 bool cache_find(Cache *cache, const Digest *key, Segment *segment)
 {
-    bool verified;
-    if (!pin_entry(cache, key, segment, &verified))
+    if (!pin_entry(cache, key, segment))
         return false;
-    if (verified)
+    unsigned touches = segment->pack ? segment_touches(segment) : 0;
+    if (!segment->pack || segment->checked == touches)
         return true;
-    bool intact = is_intact(segment);
+    bool whole = segment_is_whole(segment, touches);
     LOCKED(&cache->lock);
     CacheEntry *entry = g_hash_table_lookup(cache->entries, key);
     if (entry && entry->segment.pack == segment->pack) {
-        entry->verified = intact;
-        if (!intact)
+        entry->segment.checked = segment->checked;
+        if (!whole)
             cache_detach(cache, entry);
     }
-    if (!intact) {
-        log_warning("%s is damaged; rendering its rows again", segment->pack->path);
+    if (!whole)
         pack_unpin(g_steal_pointer(&segment->pack));
-    }
     return true;
 }

@@ -9,6 +9,8 @@
 #include "base/digest.h"
 #include "base/error.h"
 
+#include <stdatomic.h>
+
 typedef struct Cache Cache;
 typedef struct Pack Pack;
 
@@ -18,11 +20,19 @@ typedef struct {
     GBytes *index; /* see WrittenSegment */
     Pack *pack;    /* pinned; NULL if the bytes are not stored */
     uint64_t offset;
+    atomic_uint checked; /* it was whole when its pack had been touched this often */
+    atomic_bool damaged;
 } Segment;
 
 /* Unpins it. */
 void segment_clear(Segment *segment);
 int segment_descriptor(const Segment *segment);
+
+/* For a stored segment: how often something else has written to its pack's file, as of now. */
+unsigned segment_touches(const Segment *segment);
+
+/* Whether its bytes are still what was written. Reads them only if `touches` is new to it. */
+bool segment_is_whole(Segment *segment, unsigned touches);
 
 /* Continues a checksum that starts at 0. */
 uint32_t segment_checksum(uint32_t checksum, const void *data, size_t length);

@@ -43,7 +43,7 @@ const Digest *content_id(const Content *content)
 }
 
 /* NULL in the header and the footer. */
-static const Stretch *find_stretch(const Content *content, uint64_t offset)
+static Stretch *find_stretch(const Content *content, uint64_t offset)
 {
     size_t low = 0, high = content->count;
     while (low < high) {
@@ -58,14 +58,17 @@ static const Stretch *find_stretch(const Content *content, uint64_t offset)
 
 bool content_extent(Content *content, uint64_t offset, size_t length, Extent *extent)
 {
-    const Stretch *first = find_stretch(content, offset), *end = content->stretches + content->count;
+    Stretch *first = find_stretch(content, offset), *end = content->stretches + content->count;
     if (!first || !first->segment.pack)
+        return false;
+    unsigned touches = segment_touches(&first->segment);
+    if (!segment_is_whole(&first->segment, touches))
         return false;
     uint64_t at = first->segment.offset + (offset - first->start),
              reach = first->segment.offset + first->segment.length;
-    for (const Stretch *next = first + 1;
+    for (Stretch *next = first + 1;
          next < end && reach - at < length && next->segment.pack == first->segment.pack &&
-         next->segment.offset == reach;
+         next->segment.offset == reach && segment_is_whole(&next->segment, touches);
          next++)
         reach += next->segment.length;
     *extent = (Extent){segment_descriptor(&first->segment), at, MIN(length, reach - at)};

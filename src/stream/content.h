@@ -19,7 +19,7 @@ uint64_t content_size(const Content *content);
 const Digest *content_id(const Content *content);
 
 /* Exactly `length` bytes, which must lie within the size. Can fail, or take long, only where segments didn't
- * fit the cache. */
+ * fit the cache or have been damaged there. */
 bool content_read(Content *content, uint64_t offset, void *out, size_t length, const Cancel *cancel,
                   GError **error);
 

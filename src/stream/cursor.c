@@ -10,8 +10,6 @@ struct Cursor {
     Buffer pending;
     size_t taken;
     GError *failure;
-    void (*report)(void *data, const GError *error);
-    void *report_data;
 };
 
 static bool render_batch(Cursor *cursor, const Cancel *cancel, GError **error)
@@ -24,7 +22,7 @@ static bool render_batch(Cursor *cursor, const Cancel *cancel, GError **error)
 Cursor *cursor_open(View *view, const WriterClass *writer, const Cancel *cancel, GError **error)
 {
     g_autoptr(Cursor) cursor = g_new(Cursor, 1);
-    *cursor = (Cursor){rows_open(view), writer, .writer = writer->open(&view->schema)};
+    *cursor = (Cursor){rows_open(view, true), writer, .writer = writer->open(&view->schema)};
     if (writer->header)
         writer->header(&view->schema, &cursor->pending);
     return render_batch(cursor, cancel, error) ? g_steal_pointer(&cursor) : NULL;
@@ -35,8 +33,7 @@ bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, con
 {
     if (!cursor->failure && cursor->taken == cursor->pending.length) {
         cursor->taken = cursor->pending.length = 0;
-        if (!render_batch(cursor, cancel, &cursor->failure) && cursor->report)
-            cursor->report(cursor->report_data, cursor->failure);
+        render_batch(cursor, cancel, &cursor->failure);
     }
     if (cursor->failure) {
         g_propagate_error(error, g_error_copy(cursor->failure));
@@ -49,18 +46,11 @@ bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, con
     return true;
 }
 
-void cursor_on_failure(Cursor *cursor, void (*report)(void *data, const GError *error), void *data)
-{
-    cursor->report = report;
-    cursor->report_data = data;
-}
-
 void cursor_close(Cursor *cursor)
 {
     cursor->class->close(cursor->writer);
     rows_close(cursor->rows);
     buffer_clear(&cursor->pending);
     g_clear_error(&cursor->failure);
-    g_free(cursor->report_data);
     g_free(cursor);
 }

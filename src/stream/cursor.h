@@ -14,6 +14,3 @@ bool cursor_read(Cursor *cursor, void *out, size_t capacity, size_t *length, con
                  GError **error);
 void cursor_close(Cursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cursor, cursor_close)
-
-/* Called once, with the error, if a read fails. `data` is freed with the cursor, by g_free. */
-void cursor_on_failure(Cursor *cursor, void (*report)(void *data, const GError *error), void *data);

@@ -21,6 +21,7 @@ Engine *engine_new(Store *store, Catalog *catalog, const EngineOptions *options,
         .cache = cache,
         /* The other half is for listings, profiles and long records. */
         .budget = budget_of(options->memory / 2),
+        .loans = budget_of(options->memory / 4),
         .turns = turns_new(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .locked.problems =

@@ -12,6 +12,7 @@ struct Engine {
     EngineOptions options;
     Cache *cache;
     Budget budget; /* for readers and writers at work */
+    Budget loans;  /* for readers that outgrow their share of it */
     Turns *turns;
     pthread_mutex_t lock;
     struct {

@@ -62,6 +62,8 @@ Pack *pack_create(Cache *cache, GError **error)
     flock(descriptor, LOCK_EX | LOCK_NB);
     Pack *pack = pack_new(cache, g_steal_pointer(&path), descriptor);
     pack->pins = 1;
+    pack->writing = true;
+    fstat(descriptor, &pack->stamp);
     return pack;
 }
 
@@ -105,14 +107,13 @@ static bool same_file(const struct stat *one, const struct stat *other)
 }
 
 /* If the file has been written to since its stamp was taken, its segments must be checked again. */
-static void check_stamp(Pack *pack)
+void pack_check_stamp(Pack *pack)
 {
     struct stat now = {0};
     if (fstat(pack->descriptor, &now) == 0 && same_file(&now, &pack->stamp))
         return;
     pack->stamp = now;
-    for (size_t i = 0; i < pack->entries->len; i++)
-        ((CacheEntry *)pack->entries->pdata[i])->verified = false;
+    pack->touches++;
 }
 
 static bool seal(Pack *pack)
@@ -120,7 +121,7 @@ static bool seal(Pack *pack)
     g_auto(Buffer) table = {0};
     encode_table(pack, &table);
     g_autofree char *path = g_strdup_printf("%.*spack", (int)strlen(pack->path) - 3, pack->path);
-    check_stamp(pack);
+    pack_check_stamp(pack);
     if (!cache_make_room(pack->cache, table.length) ||
         !pack_write(pack->descriptor, table.data, table.length, pack->size) ||
         ftruncate(pack->descriptor, (off_t)(pack->size + table.length)) != 0 || rename(pack->path, path) != 0)
@@ -153,9 +154,6 @@ bool pack_pin(Pack *pack)
         g_queue_unlink(&pack->cache->unpinned, &pack->age);
     }
     pack->pins++;
-    /* A pack with no stamp is still being written. */
-    if (pack->stamp.st_ino)
-        check_stamp(pack);
     return true;
 }
 
@@ -185,7 +183,7 @@ static void decode_table(Pack *pack, Wire wire)
         g_autoptr(GBytes) bytes = index_length ? g_bytes_new(index, index_length) : NULL;
         segment.index = bytes;
         if (!wire.broken)
-            cache_enter(pack->cache, &key, &segment, false);
+            cache_enter(pack->cache, &key, &segment);
     }
 }
 
@@ -214,6 +212,7 @@ static void load_file(Cache *cache, const char *name)
     } else if (g_str_has_suffix(name, ".pack")) {
         Pack *pack = pack_new(cache, g_steal_pointer(&path), -1);
         pack->sealed = true;
+        pack->touches = 1; /* who knows what has happened to it */
         fstat(descriptor, &pack->stamp);
         pack->size = (uint64_t)pack->stamp.st_size;
         cache->used += pack->size;

@@ -12,8 +12,7 @@
 typedef struct {
     Digest key;
     Segment segment; /* its pack is not pinned by this */
-    bool verified;
-    GList age; /* in the cache's `evicted`, once it has no pack */
+    GList age;       /* in the cache's `evicted`, once it has no pack */
 } CacheEntry;
 
 struct Pack {
@@ -21,9 +20,11 @@ struct Pack {
     char *path;
     int descriptor; /* open while pinned */
     unsigned pins;
+    bool writing; /* a spool has it, and keeps the stamp */
     bool sealed;
     uint64_t size;     /* counted against the cap; its spool's alone while that writes */
-    struct stat stamp; /* of the file that `verified` speaks of */
+    struct stat stamp; /* of the file as we last saw or left it */
+    unsigned touches;
     GPtrArray *entries;
     GList age; /* in the cache's `unpinned` */
 };
@@ -42,10 +43,11 @@ struct Cache {
 Pack *pack_create(Cache *cache, GError **error); /* pinned once */
 void pack_load_all(Cache *cache);
 bool pack_pin(Pack *pack);
+void pack_check_stamp(Pack *pack);
 void pack_unpin(Pack *pack);
 void pack_evict(Pack *pack);
 void pack_free(Pack *pack);
-void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool verified);
+void cache_enter(Cache *cache, const Digest *key, const Segment *segment);
 void cache_detach(Cache *cache, CacheEntry *entry);
 bool cache_make_room(Cache *cache, uint64_t bytes);
 

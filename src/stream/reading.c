@@ -117,6 +117,14 @@ bool object_reader_reject(void *data, uint64_t line, const char *cause, const ch
     return true;
 }
 
+/* What a reader holds is held about once more as output. */
+static bool borrow(void *data, size_t bytes, GError **error)
+{
+    ObjectReader *reader = data;
+    return bytes <= reader->share || budget_borrow(&reader->reading->engine->loans, &reader->loan,
+                                                   2 * (bytes - reader->share), reader->cancel, error);
+}
+
 static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, const Cancel *cancel)
 {
     const Reading *reading = reader->reading;
@@ -127,6 +135,7 @@ static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, 
         request.end = request.start + part->slice_bytes;
     request.memory = part->memory / 2;
     request.max_record = MIN(LIMIT_RECORD, memory / 8);
+    request.allowance = (Allowance){part->paced ? NULL : borrow, reader};
     request.max_block = MIN(LIMIT_BLOCK, memory / 4);
     request.data = reader;
     request.wanted = reading->settings->select ? is_selected : NULL;
@@ -156,7 +165,8 @@ ObjectReader *object_reader_open(const Reading *reading, const ObjectPart *part,
 {
     const Snapshot *snapshot = reading->snapshot;
     g_autoptr(ObjectReader) reader = g_new(ObjectReader, 1);
-    *reader = (ObjectReader){reading, part->entry, .spelling = reading->settings->spelling};
+    *reader = (ObjectReader){reading, part->entry, .spelling = reading->settings->spelling, .cancel = cancel,
+                             .share = part->memory / 2};
     ReaderRequest request = make_request(reader, part, cancel);
     if ((reader->input = input_open(snapshot->store, &part->entry->object, part->memory / 2, cancel, error)))
         reader->reader = snapshot->class && snapshot->class->open
@@ -198,5 +208,6 @@ void object_reader_close(ObjectReader *reader)
     g_clear_pointer(&reader->input, input_close);
     schema_clear(&reader->fields);
     buffer_clear(&reader->rejects);
+    budget_repay(&reader->reading->engine->loans, &reader->loan);
     g_free(reader);
 }

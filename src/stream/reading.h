@@ -34,6 +34,7 @@ typedef struct {
     const Borrowed *borrowed; /* if it is settled already; else NULL */
     const Schema *lent;       /* otherwise: names for it if it has none, and is as wide. May be NULL */
     size_t memory;
+    bool paced; /* by a user, who may pause for ever; so it holds nothing that others wait for */
 } ObjectPart;
 
 /* Stored bytes in the part. */
@@ -49,6 +50,9 @@ typedef struct {
     uint64_t rejected;
     Buffer rejects; /* see ObjectProfile */
     struct Fixing *fixing;
+    const Cancel *cancel;
+    size_t share; /* what it may hold without a loan */
+    Loan loan;
 } ObjectReader;
 
 ObjectReader *object_reader_open(const Reading *reading, const ObjectPart *part, const Cancel *cancel,

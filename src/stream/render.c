@@ -184,7 +184,7 @@ static bool lay_out(Rendering *rendering, GError **trouble, GError **error)
     content->size += footer.length;
     content->footer = bytes_of(footer);
     content->id = digest_of(&fields);
-    content->replays = all_stored ? NULL : replays_new(rendering->view, rendering->writer);
+    content->replays = replays_new(rendering->view, rendering->writer);
     return true;
 }
 

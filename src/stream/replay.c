@@ -1,5 +1,5 @@
 /* Rendering segments on demand. */
-#include "base/lock.h"
+#include "base/turns.h"
 #include "stream/assembly.h"
 
 #define REPLAYS 4
@@ -20,7 +20,7 @@ typedef struct {
 struct Replays {
     View *view;
     const WriterClass *class;
-    pthread_mutex_t lock; /* guards the rest, and is held while rendering */
+    Turns *turns; /* has one, which guards the rest; unlike a lock, the wait for it can be cancelled */
     Replay slots[REPLAYS];
     uint64_t clock;
 };
@@ -28,7 +28,7 @@ struct Replays {
 Replays *replays_new(View *view, const WriterClass *writer)
 {
     Replays *replays = g_new(Replays, 1);
-    *replays = (Replays){view_ref(view), writer, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *replays = (Replays){view_ref(view), writer, .turns = turns_new()};
     return replays;
 }
 
@@ -50,6 +50,7 @@ void replays_free(Replays *replays)
 {
     for (size_t i = 0; i < REPLAYS; i++)
         reset(replays, &replays->slots[i]);
+    turns_free(replays->turns);
     view_unref(replays->view);
     g_free(replays);
 }
@@ -114,12 +115,14 @@ static bool render_range(const Replays *replays, Replay *replay, uint64_t offset
 bool replays_read(Replays *replays, const Stretch *stretch, uint64_t offset, char *out, size_t length,
                   const Cancel *cancel, GError **error)
 {
-    LOCKED(&replays->lock);
+    g_autoptr(Turn) turn = turn_take(replays->turns, "", cancel, error);
+    if (!turn)
+        return false;
     Replay *replay = choose(replays, stretch, offset);
     replay->cancel.parent = cancel;
-    if (!replay->stretch &&
-        (replay->rows = slice_rows_open(replays->view, stretch->object, stretch->slice,
-                                        stretch_memory(replays->view, stretch), &replay->cancel, error))) {
+    if (!replay->stretch && (replay->rows = slice_rows_open_paced(
+                                 replays->view, stretch->object, stretch->slice,
+                                 stretch_memory(replays->view, stretch), &replay->cancel, error))) {
         replay->stretch = stretch;
         replay->writer = replays->class->open(&replays->view->schema);
     }

@@ -56,16 +56,29 @@ size_t slice_rows_count(const View *view, size_t object)
     return profile_slices(subject->profile, subject->entry->object.size);
 }
 
-SliceRows *slice_rows_open(const View *view, size_t object, size_t slice, size_t memory, const Cancel *cancel,
-                           GError **error)
+static SliceRows *open_slice(const View *view, size_t object, size_t slice, size_t memory, bool paced,
+                             const Cancel *cancel, GError **error)
 {
     const Study *study = &view_data(view)->study;
     const Subject *subject = &study->subjects.items[object];
     ObjectPart part = {.entry = subject->entry,
                        .slice_bytes = subject->profile->slice_bytes,
                        .slice = slice,
-                       .memory = memory};
+                       .memory = memory,
+                       .paced = paced};
     return open_part(study->reading, study->shape, subject->profile, part, cancel, error);
+}
+
+SliceRows *slice_rows_open(const View *view, size_t object, size_t slice, size_t memory, const Cancel *cancel,
+                           GError **error)
+{
+    return open_slice(view, object, slice, memory, false, cancel, error);
+}
+
+SliceRows *slice_rows_open_paced(const View *view, size_t object, size_t slice, size_t memory,
+                                 const Cancel *cancel, GError **error)
+{
+    return open_slice(view, object, slice, memory, true, cancel, error);
 }
 
 bool slice_rows_next(SliceRows *rows, Batch *batch, GError **error)
@@ -85,12 +98,14 @@ struct Rows {
     Reading *rest; /* the whole listing, once the view's part of it has run out */
     SliceRows *current;
     uint64_t rejected;
+    bool paced;
 };
 
-Rows *rows_open(View *view)
+Rows *rows_open(View *view, bool paced)
 {
     Rows *rows = g_new0(Rows, 1);
     rows->view = view_ref(view);
+    rows->paced = paced;
     return rows;
 }
 
@@ -122,7 +137,7 @@ static bool list_rest(Rows *rows, GError **error)
 static bool open_next(Rows *rows, GError **error)
 {
     const Study *study = &view_data(rows->view)->study;
-    ObjectPart part = {.memory = ROWS_MEMORY};
+    ObjectPart part = {.memory = ROWS_MEMORY, .paced = rows->paced};
     if (!rows->rest && rows->next < study->subjects.count) {
         const Subject *subject = &study->subjects.items[rows->next++];
         part.entry = subject->entry;

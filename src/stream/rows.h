@@ -13,6 +13,9 @@ size_t slice_rows_count(const View *view, size_t object);
 /* Borrows the view and the token. `memory` is what it aims at. */
 SliceRows *slice_rows_open(const View *view, size_t object, size_t slice, size_t memory, const Cancel *cancel,
                            GError **error);
+/* For a caller that goes at a user's pace: other readers never wait for this one to be closed. */
+SliceRows *slice_rows_open_paced(const View *view, size_t object, size_t slice, size_t memory,
+                                 const Cancel *cancel, GError **error);
 bool slice_rows_next(SliceRows *rows, Batch *batch, GError **error); /* a batch without rows is the end */
 void slice_rows_close(SliceRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SliceRows, slice_rows_close)
@@ -20,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SliceRows, slice_rows_close)
 /* All of them in order, with little memory. Lists the rest of the objects if it gets that far. */
 typedef struct Rows Rows;
 
-Rows *rows_open(View *view);
+Rows *rows_open(View *view, bool paced); /* as in slice_rows_open_paced */
 bool rows_next(Rows *rows, Batch *batch, const Cancel *cancel, GError **error);
 void rows_close(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_close)

@@ -28,6 +28,7 @@ static bool claim(Spool *spool, size_t length, GError **error)
                     "the cache is full of files that are open (close some, or raise --cache-size)");
     if (!spool->pack && !(spool->pack = pack_create(cache, error)))
         return false;
+    pack_check_stamp(spool->pack);
     cache->used += length;
     spool->pack->size += length;
     return true;
@@ -50,6 +51,7 @@ static bool store(Spool *spool, const void *data, size_t length, GError **error)
         if ((errno != ENOSPC && errno != EDQUOT) || !evict_one(spool->cache))
             return fail_errno(error, "cannot write to the cache in %s (see --cache-dir)",
                               spool->cache->directory);
+    fstat(spool->pack->descriptor, &spool->pack->stamp);
     return true;
 }
 
@@ -59,10 +61,12 @@ static void take_back(Spool *spool)
     if (!pack || pack->size == spool->segment.offset)
         return;
     LOCKED(&spool->cache->lock);
+    pack_check_stamp(pack);
     if (ftruncate(pack->descriptor, (off_t)spool->segment.offset) == 0) {
         spool->cache->used -= pack->size - spool->segment.offset;
         pack->size = spool->segment.offset;
     }
+    fstat(pack->descriptor, &pack->stamp);
 }
 
 void spool_write(Spool *spool, const void *data, size_t length)
@@ -82,7 +86,7 @@ void spool_write(Spool *spool, const void *data, size_t length)
 static void release_pack(Spool *spool)
 {
     LOCKED(&spool->cache->lock);
-    fstat(spool->pack->descriptor, &spool->pack->stamp);
+    spool->pack->writing = false;
     pack_unpin(g_steal_pointer(&spool->pack));
 }
 

@@ -29,7 +29,7 @@ static char *show_cell(const Cell *cell, TypeKind kind)
 
 static bool collect_rows(View *view, GPtrArray *cells, const Cancel *cancel, GError **error)
 {
-    g_autoptr(Rows) rows = rows_open(view);
+    g_autoptr(Rows) rows = rows_open(view, false);
     for (size_t wanted = PREVIEW_ROWS; wanted;) {
         Batch batch;
         if (!rows_next(rows, &batch, cancel, error))

@@ -169,18 +169,11 @@ Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *c
     return content;
 }
 
-typedef struct {
-    Tree *tree;
-    CatalogTable *table;
-    char path[];
-} CursorOwner;
-
-static void report_cursor_failure(void *data, const GError *error)
+void tree_report_failure(Tree *tree, const char *path, const GError *error)
 {
-    CursorOwner *owner = data;
+    record_failure(tree, path, error);
     if (error_is(error, ERROR_CHANGED))
-        catalog_expire(owner->tree->catalog, owner->table);
-    record_failure(owner->tree, owner->path, error);
+        tree_refresh(tree, path, NULL, NULL);
 }
 
 static Cursor *start_cursor(Tree *tree, const Node *node, const Cancel *cancel, GError **error)
@@ -204,11 +197,6 @@ Cursor *tree_open_cursor(Tree *tree, const char *path, const Cancel *cancel, GEr
             g_propagate_error(error, failure);
             return NULL;
         }
-    size_t size = strlen(path) + 1;
-    CursorOwner *owner = g_malloc(sizeof *owner + size);
-    *owner = (CursorOwner){tree, node.scope.table};
-    memcpy(owner->path, path, size);
-    cursor_on_failure(cursor, report_cursor_failure, owner);
     return cursor;
 }
 

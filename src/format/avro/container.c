@@ -6,6 +6,7 @@
 #include <libdeflate.h>
 
 #define MAGIC "Obj\1"
+#define FIRST_ALLOWED (512 * KIB)
 #define FIRST_STEP (16 * KIB)
 #define LARGEST_STEP (128 * KIB)
 #define LARGEST_SCHEMA (16 * MIB)
@@ -184,6 +185,25 @@ bool avro_container_seek(AvroContainer *container, uint64_t start, uint64_t end,
     return true;
 }
 
+/* A block doesn't tell its size, so the memory for it is asked for in steps. */
+static bool expand(AvroContainer *container, const Cursor *block, GError **error)
+{
+    for (container->allowed = MAX(container->allowed, FIRST_ALLOWED);; container->allowed *= 4) {
+        size_t limit = MIN(container->allowed, container->max_block);
+        g_autoptr(GError) cause = NULL;
+        container->content.length = 0;
+        buffer_reserve(&container->content, 0);
+        if (allowance_ask(&container->allowance, limit, &cause) &&
+            block_decode(container->decoder, container->codec->codec, block->at, cursor_left(block), 0, limit,
+                         &container->content, &cause))
+            return true;
+        if (!error_is(cause, ERROR_LIMIT) || limit == container->max_block) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+}
+
 static bool decompress(AvroContainer *container, Cursor *block, GError **error)
 {
     uint32_t checksum = 0;
@@ -194,10 +214,7 @@ static bool decompress(AvroContainer *container, Cursor *block, GError **error)
         memcpy(&checksum, block->end, sizeof checksum);
     }
     Buffer *content = &container->content;
-    content->length = 0;
-    buffer_reserve(content, 0);
-    if (!block_decode(container->decoder, container->codec->codec, block->at, cursor_left(block), 0,
-                      container->max_block, content, error))
+    if (!expand(container, block, error))
         return false;
     *block = cursor_of(content->data, content->length);
     return !container->codec->checksum ||

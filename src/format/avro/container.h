@@ -1,6 +1,7 @@
 /* The frame of an Avro object container file: a header, then blocks that each end in its sync marker. */
 #pragma once
 
+#include "base/allowance.h"
 #include "codec/block.h"
 #include "format/binary/cursor.h"
 #include "format/reader.h"
@@ -8,9 +9,10 @@
 #define AVRO_SYNC_SIZE 16
 
 typedef struct {
-    Buffer schema;   /* its JSON text */
-    bool julian;     /* Spark says that it counted early days in the Julian calendar */
-    uint64_t offset; /* of the next block */
+    Buffer schema;       /* its JSON text */
+    bool julian;         /* Spark says that it counted early days in the Julian calendar */
+    uint64_t offset;     /* of the next block */
+    Allowance allowance; /* may be set once it is open */
 
     Input *input;
     size_t max_block;
@@ -21,6 +23,7 @@ typedef struct {
     uint64_t window_offset;
     size_t step; /* how much is read at a time */
     Buffer content;
+    size_t allowed; /* for the content */
 } AvroContainer;
 
 /* Reads only the header. Clear the container even if this fails. */

@@ -102,6 +102,7 @@ static bool read_header(AvroReader *reader, Input *input, const ReaderRequest *r
 {
     if (!avro_container_open(&reader->container, input, request->max_block, error))
         return fail_in(error, "Avro header");
+    reader->container.allowance = request->allowance;
     reader->decoder.julian = reader->container.julian;
     Schema *columns = &reader->base.schema;
     const Buffer *text = &reader->container.schema;

@@ -85,11 +85,11 @@ static bool charge(OrcColumn *column, GError **error)
         size += column->streams[i].stream.window.length;
     context->used += size - column->charged;
     column->charged = size;
-    return context->used <= context->max_used ||
-           fail(error, ERROR_LIMIT,
-                "the columns need more than %zu bytes at once (see --memory and the select "
-                "setting)",
-                context->max_used);
+    if (context->used > context->max_used)
+        return fail(error, ERROR_LIMIT,
+                    "the columns need more than %zu bytes at once (see --memory and the select setting)",
+                    context->max_used);
+    return allowance_ask(&context->allowance, context->used, error);
 }
 
 bool orc_column_fill(OrcColumn *column, GError **error)

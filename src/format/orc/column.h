@@ -5,6 +5,7 @@
  * makes cells of the group, but only so many as fit its budget, so long values don't multiply memory. */
 #pragma once
 
+#include "base/allowance.h"
 #include "format/orc/clock.h"
 #include "format/orc/runs.h"
 #include "format/orc/types.h"
@@ -15,6 +16,7 @@ typedef struct {
     size_t group_rows;
     size_t budget; /* bytes of text that one column makes at a time, unless one value is longer */
     size_t max_record, max_block;
+    Allowance allowance;
     size_t used, max_used; /* bytes that all columns hold */
     bool julian;
     OrcClock *clock; /* of the stripe; NULL for UTC */

@@ -72,6 +72,7 @@ static void start_slice(OrcReader *reader)
                      .budget = CLAMP(request->memory / 8 / wanted, KIB, BATCH_BYTES),
                      .max_record = request->max_record,
                      .max_block = request->max_block,
+                     .allowance = request->allowance,
                      .max_used = request->memory + 2 * (request->max_block + request->max_record),
                      .julian = reader->file.julian};
     reader->next_stripe = first_stripe_from(reader, request->start);

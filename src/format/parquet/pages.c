@@ -145,10 +145,12 @@ bool parquet_pages_header(ParquetPages *pages, PageHeader *header, GError **erro
 bool parquet_pages_hold(PageSource *source, size_t before, size_t after, GError **error)
 {
     source->held += after - before;
-    return source->held <= source->max_held || fail(error, ERROR_LIMIT,
-                                                    "one page of each column takes more than the limit of "
-                                                    "%zu bytes (see --memory, and the select setting)",
-                                                    source->max_held);
+    if (source->held > source->max_held)
+        return fail(error, ERROR_LIMIT,
+                    "one page of each column takes more than the limit of %zu bytes (see --memory, and the "
+                    "select setting)",
+                    source->max_held);
+    return allowance_ask(&source->allowance, source->held, error);
 }
 
 bool parquet_pages_content(ParquetPages *pages, const PageHeader *header, Buffer *out, GError **error)

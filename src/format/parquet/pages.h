@@ -1,6 +1,7 @@
 /* The pages of one column chunk, in order: fetched, checked and decompressed one at a time. */
 #pragma once
 
+#include "base/allowance.h"
 #include "codec/block.h"
 #include "format/parquet/footer.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Buffer stored; /* for a page that is larger than its chunk's window */
     size_t window; /* how many bytes a chunk reads at a time */
     size_t max_block;
+    Allowance allowance;
     size_t held, max_held; /* bytes of decompressed pages and of dictionaries, in all chunks */
 } PageSource;
 

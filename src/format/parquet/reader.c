@@ -83,6 +83,7 @@ static void set_up(ParquetReader *reader)
     size_t least = CLAMP(request->max_block / 2 / MAX(reader->wanted_leaves, 1), 4 * KIB, 64 * KIB);
     reader->source.window = CLAMP(share / 2, least, 256 * KIB);
     reader->source.max_block = request->max_block;
+    reader->source.allowance = request->allowance;
     reader->source.max_held = MAX(request->memory, 4 * request->max_block);
     for (ParquetColumn *column = reader->columns; column < reader->columns + reader->schema.leaf_count;
          column++)
