@@ -120,3 +120,25 @@ char *text_format_binary(char *out, const void *data, size_t length)
     }
     return out;
 }
+
+static size_t character_width(const char *text)
+{
+    gunichar character = g_utf8_get_char(text);
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+size_t text_fit(const char *text, size_t width)
+{
+    const char *end = text;
+    for (; *end && character_width(end) <= width; end = g_utf8_next_char(end))
+        width -= character_width(end);
+    return (size_t)(end - text);
+}

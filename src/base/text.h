@@ -29,3 +29,7 @@ static inline unsigned text_hex_value(char digit)
 
 /* Writes \x and two hexadecimal digits for each byte. Returns the end. */
 char *text_format_binary(char *out, const void *data, size_t length);
+
+/* The cells of a terminal that valid UTF-8 takes, and how many of its bytes fit in `width` of them. */
+size_t text_width(const char *text);
+size_t text_fit(const char *text, size_t width);

@@ -1,31 +1,9 @@
-/* Measuring and aligning text for a terminal. */
+/* Aligning text for a terminal. */
 #include "cli/columns.h"
 
 #include "base/text.h"
 
 #include <stdio.h>
-
-static size_t character_width(const char *text)
-{
-    gunichar character = g_utf8_get_char(text);
-    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
-}
-
-static size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += character_width(text);
-    return width;
-}
-
-size_t columns_fit(const char *text, size_t width)
-{
-    const char *end = text;
-    for (; *end && character_width(end) <= width; end = g_utf8_next_char(end))
-        width -= character_width(end);
-    return (size_t)(end - text);
-}
 
 void columns_print(const ColumnHeading *headings, size_t count, const GPtrArray *cells)
 {

@@ -4,9 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* How many bytes of valid UTF-8 fit in `width` cells of a terminal. */
-size_t columns_fit(const char *text, size_t width);
-
 typedef struct {
     const char *title;
     bool numeric; /* aligned to the right */

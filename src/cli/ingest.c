@@ -16,7 +16,7 @@ static ProgressState poll_ingest(void *data)
 
 static bool run(const Options *options, Ingest *ingest, GError **error)
 {
-    g_autoptr(Progress) progress =
+    g_autoptr(Progress) progress G_GNUC_UNUSED =
         isatty(STDIN_FILENO) ? NULL : progress_begin(options, "ingesting", poll_ingest, ingest);
     return ingest_run(ingest, error);
 }

@@ -101,7 +101,7 @@ static bool report_failures(const MergePlan *plan, GError **error)
 
 static MergePlan *make_plan(const Options *options, const MergeJob *job, const Cancel *cancel, GError **error)
 {
-    g_autoptr(Progress) progress = progress_begin(options, "planning", NULL, NULL);
+    g_autoptr(Progress) progress G_GNUC_UNUSED = progress_begin(options, "planning", NULL, NULL);
     return merge_plan(job, cancel, error);
 }
 

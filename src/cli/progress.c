@@ -3,7 +3,6 @@
 
 #include "base/cancel.h"
 #include "base/text.h"
-#include "cli/columns.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -59,7 +58,7 @@ static void draw(const Progress *progress, int seconds)
     /* A line that wraps can't be erased. The cursor goes back to its start, so a log line overwrites it. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    size_t length = columns_fit(line->str, (window.ws_col ? window.ws_col : 80) - 1U);
+    size_t length = text_fit(line->str, (window.ws_col ? window.ws_col : 80) - 1U);
     fprintf(stderr, ERASE "%.*s\r", (int)length, line->str);
 }
 

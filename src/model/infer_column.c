@@ -158,10 +158,13 @@ void infer_add_text(ValueProfile *profile, const Column *column, size_t rows, co
 
 static void add_declared_times(ValueProfile *profile, TypeKind kind, Run run, uint32_t longest)
 {
-    bool odd = false;
-    for (; kind != TYPE_TIME && run.left; advance(&run))
-        odd |= run.cell->length && (run.cell->data[4] != '-' || memcmp(run.cell->data, "0000", 4) == 0);
-    profile->seen |= odd ? VALUE_ODD_YEAR : 0;
+    for (; kind != TYPE_TIME && run.left; advance(&run)) {
+        const char *year = run.cell->data;
+        unsigned number = iso_two_digits(year) * 100 + iso_two_digits(year + 2);
+        bool usual = !run.cell->length || (year[4] == '-' && number >= 1678 && number < 2262);
+        if (G_UNLIKELY(!usual))
+            profile->seen |= VALUE_FAR_YEAR | (year[4] != '-' || !number ? VALUE_ODD_YEAR : 0);
+    }
     uint32_t whole = kind == TYPE_TIME ? 8 : kind == TYPE_TIMESTAMP ? 19 : 25;
     if (kind != TYPE_DATE && longest > whole)
         profile->fraction = (uint8_t)MAX(profile->fraction, MIN(9, longest - whole - 1));

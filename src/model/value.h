@@ -63,6 +63,8 @@ enum {
 #define VALUE_NULL_MARK ((uint64_t)1 << 36) /* the string \N */
 #define VALUE_NOT_ISO ((uint64_t)1 << 37)   /* a time respelled by more than T, Z and trailing zeros */
 
+#define VALUE_FAR_YEAR ((uint64_t)1 << 38) /* a declared date that 64 bits of nanoseconds may not reach */
+
 static inline uint64_t value_like_null(const Cell *cell)
 {
     if (cell->length > 2 || cell_is_null(cell))

@@ -2,7 +2,6 @@
 #include "sql/scope.h"
 
 #include "model/name.h"
-#include "sql/listing.h"
 
 /* The column that holds the values of a partition key, or -1. */
 static int find_column(const Job *job, const char *key)
@@ -111,7 +110,7 @@ bool scope_check_replace(const Job *job, GError **error)
         return fail(error, ERROR_USAGE,
                     "load-mode = replace would delete other rows too, since no column tells this partition's "
                     "from them (replace the whole table)");
-    g_autoptr(Snapshot) table = listing_of_table(job->view, error);
+    g_autoptr(Snapshot) table = view_list_table(job->view, job->request->cancel, error);
     const Partition *checked = NULL;
     for (size_t i = 0; table && i < table->objects->len; i++) {
         const TableObject *entry = snapshot_object(table, i);

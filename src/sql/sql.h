@@ -11,6 +11,7 @@ typedef struct {
     /* The options and SOURCE that make another lakemount command see this tree. Ends with NULL; no secrets.
      */
     char *const *arguments;
+    const Cancel *cancel;
 } SqlRequest;
 
 typedef struct SqlFile SqlFile;

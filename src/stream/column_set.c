@@ -230,8 +230,9 @@ void column_set_add(ColumnSet *set, char *const *spellings)
     if (claim_known(&matching))
         return;
     g_auto(GStrv) bases = matching.bases = g_new0(char *, matching.count + 1);
-    g_autoptr(GHashTable) contested = matching.contested = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) first_free = matching.first_free = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) contested G_GNUC_UNUSED = matching.contested =
+        g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) first_free G_GNUC_UNUSED = matching.first_free = g_hash_table_new(NULL, NULL);
     find_contests(&matching);
     for (size_t i = 0; i < matching.count; i++) {
         if (g_hash_table_lookup(owners, GINT_TO_POINTER(column_set_find(set, spellings[i]))) == spellings[i])

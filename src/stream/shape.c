@@ -21,9 +21,12 @@ static Type choose_type(Builder *builder, const char *name, const TableColumn *s
                         g_strdup_printf("Column %s is a string: %s.", name, inference.doubt));
     if (!fixed && type.kind == TYPE_JSON && source->declared.kind == TYPE_JSON)
         return type_copy(&source->declared);
+    /* INT96 and ORC declare nanoseconds for every year, but nothing that we write has both. */
+    uint8_t declared = source && !fixed ? source->declared.scale : 0;
+    if (column->values.seen & VALUE_FAR_YEAR)
+        declared = MIN(declared, 6);
     if (type_has_clock(type.kind))
-        type.scale =
-            MAX(MAX(type.scale, column->values.fraction), source && !fixed ? source->declared.scale : 0);
+        type.scale = MAX(MAX(type.scale, column->values.fraction), declared);
     return type;
 }
 

@@ -230,6 +230,14 @@ void view_unref(View *view)
     g_free(data);
 }
 
+Snapshot *view_list_table(const View *view, const Cancel *cancel, GError **error)
+{
+    Scope whole = view->scope;
+    whole.partition = "";
+    return catalog_snapshot(view_data(view)->study.reading->engine->catalog, &whole,
+                            &(SnapshotOptions){.fresh = true}, cancel, error);
+}
+
 /* A table format's levels are named after the columns that it is partitioned by as they are. */
 static char *logged_partition_value(const char *column, const Partition *partition)
 {

@@ -66,6 +66,9 @@ View *view_ref(View *view);
 void view_unref(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_unref)
 
+/* The objects of the view's whole table, listed anew. */
+Snapshot *view_list_table(const View *view, const Cancel *cancel, GError **error);
+
 /* The text of schema.json. */
 char *view_schema_json(const View *view);
 

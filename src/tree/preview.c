@@ -6,16 +6,6 @@
 #define PREVIEW_ROWS 20
 #define WIDEST_TEXT 48 /* characters; numbers are never cut */
 
-static size_t display_width(const char *text)
-{
-    size_t width = 0;
-    for (const char *p = text; *p; p = g_utf8_next_char(p)) {
-        gunichar letter = g_utf8_get_char(p);
-        width += g_unichar_iszerowidth(letter) ? 0 : g_unichar_iswide(letter) ? 2 : 1;
-    }
-    return width;
-}
-
 static char *show_cell(const Cell *cell, TypeKind kind)
 {
     if (cell_is_null(cell))
@@ -54,7 +44,7 @@ static void append_repeated(GString *out, char filler, size_t count)
 static void append_line(GString *out, const Schema *schema, const size_t *widths, char *const *cells)
 {
     for (size_t i = 0; i < schema->count; i++) {
-        size_t padding = widths[i] - (cells ? display_width(cells[i]) : 0);
+        size_t padding = widths[i] - (cells ? text_width(cells[i]) : 0);
         bool right = type_is_number(schema->fields[i].type.kind), last = i + 1 == schema->count;
         append_repeated(out, cells ? ' ' : '-', right || !cells ? padding : 0);
         g_string_append(out, cells ? cells[i] : "");
@@ -79,7 +69,7 @@ bool generate_preview(Tree *tree, const Node *node, GString *out, const Cancel *
 
     g_autofree size_t *widths = g_new0(size_t, schema->count + 1);
     for (size_t i = 0; schema->count && i < cells->len; i++)
-        widths[i % schema->count] = MAX(widths[i % schema->count], display_width(cells->pdata[i]));
+        widths[i % schema->count] = MAX(widths[i % schema->count], text_width(cells->pdata[i]));
     for (size_t start = 0; start < cells->len; start += schema->count) {
         append_line(out, schema, widths, (char **)cells->pdata + start);
         if (start == schema->count)

@@ -118,6 +118,12 @@ def test_statistics_bound_the_values(lake):
     assert bounded > 20
 
 
+def test_int96_in_the_year_9999_is_written_in_microseconds(lake):
+    times = [datetime.datetime(9999, 12, 31), datetime.datetime(2024, 1, 31, 0, 0, 0, 1)]
+    lake.put({"t/a.parquet": write_table(pa.table({"until": times}), use_deprecated_int96_timestamps=True)})
+    assert read(data_parquet(lake, "lake/t"))["until"].to_pylist() == times
+
+
 def test_a_value_that_does_not_fit_is_refused(lake):
     text = "9999-12-31 00:00:00\n2024-01-31 00:00:00.000000001\n"
     lake.put({"t/a.csv": f"until\n{text}"})
