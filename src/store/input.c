@@ -73,9 +73,7 @@ static GBytes *load(Store *store, const Object *object, size_t limit, const Canc
 GBytes *input_load(Store *store, const Object *object, size_t limit, const Cancel *cancel, GError **error)
 {
     GBytes *bytes = load(store, object, limit, cancel, error);
-    if (!bytes) {
-        g_autofree char *url = store_url(store, object);
-        error_add_context(error, "%s", url);
-    }
+    if (!bytes)
+        store_blame(store, object, error);
     return bytes;
 }

@@ -113,7 +113,7 @@ bool store_list(Store *store, const char *directory, const ListOptions *options,
     return false;
 }
 
-static bool fail_at(const Store *store, const Object *object, GError **error)
+bool store_blame(const Store *store, const Object *object, GError **error)
 {
     g_autofree char *url = store_url(store, object);
     return fail_in(error, "%s", url);
@@ -121,7 +121,7 @@ static bool fail_at(const Store *store, const Object *object, GError **error)
 
 bool store_stat(Store *store, Object *object, const Cancel *cancel, GError **error)
 {
-    return store->class->stat(store, object, cancel, error) || fail_at(store, object, error);
+    return store->class->stat(store, object, cancel, error) || store_blame(store, object, error);
 }
 
 bool store_locate(const Store *store, const char *url, Object *object, GError **error)
@@ -132,7 +132,7 @@ bool store_locate(const Store *store, const char *url, Object *object, GError **
 bool store_delete(Store *store, const char *key, const Cancel *cancel, GError **error)
 {
     return store->class->remove(store, key, cancel, error) ||
-           fail_at(store, &(Object){.key = (char *)key}, error);
+           store_blame(store, &(Object){.key = (char *)key}, error);
 }
 
 Upload *store_upload(Store *store, const char *key, bool exclusive, const Cancel *cancel, GError **error)
