@@ -10,11 +10,10 @@ import pytest
 from support.fake_s3 import cut, refuse
 from support.mounts import daemon_of, process_file
 from support.results import table
+from support.tools import is_sanitized
 
 READERS, PARTITIONS, OBJECTS, ROWS = 32, 6, 3, 400
 SECONDS = int(os.environ.get("LAKEMOUNT_SOAK_SECONDS", "90"))
-# A sanitizer keeps freed memory back.
-SANITIZED = "ASAN_OPTIONS" in os.environ or "TSAN_OPTIONS" in os.environ
 
 
 def version_of(number, version):
@@ -85,6 +84,6 @@ def test_every_completed_read_is_made_of_whole_versions(fake_lake):
     print(f"{len(completed)} reads, {len(refused)} refused; memory and descriptors {early}, then {late}")
     assert not wrong and len(completed) > 10 * len(refused)
     assert late[1] <= early[1] + READERS
-    assert SANITIZED or late[0] <= early[0] + (16 << 20)
+    assert is_sanitized() or late[0] <= early[0] + (16 << 20)
     server.faults.clear()
     check_whole_versions((mount / "lake/t/data.csv").read_text(), range(PARTITIONS))

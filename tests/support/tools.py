@@ -52,3 +52,8 @@ def wait_until(condition, what, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
+
+
+def is_sanitized():
+    """A sanitizer keeps freed memory back, so the program's use of it says nothing."""
+    return any(name in BINARY.read_bytes() for name in [b"__asan_init", b"__tsan_init"])

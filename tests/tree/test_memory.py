@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support.mounts import daemon_of, process_file
 from support.results import table
-from support.tools import BINARY, module
+from support.tools import is_sanitized, module
 
 MIB = 1 << 20
 OBJECTS = 12
@@ -29,8 +29,7 @@ def read_at_once(lake, paths):
     readers = [subprocess.Popen(["wc", "-c", mount / "lake" / path], stdout=subprocess.PIPE) for path in paths]
     outputs = [reader.communicate()[0] for reader in readers]
     peak = int(re.search(r"VmHWM:\s*(\d+)", process_file(daemon_of(mount), "status"))[1]) * 1024
-    if not re.search(rb"__[at]san_init", BINARY.read_bytes()):
-        assert peak <= 1.25 * 128 * MIB
+    assert is_sanitized() or peak <= 1.25 * 128 * MIB
     return mount, [
         None if reader.returncode else int(out.split()[0]) for reader, out in zip(readers, outputs, strict=True)
     ]
