@@ -21,6 +21,7 @@ typedef enum {
     ERROR_TOO_BIG,     /* a stream past --stream-limit */
     ERROR_NO_SPACE,
     ERROR_EXISTS,
+    ERROR_ARCHIVED, /* one object can't be read until it is restored */
     ERROR_CANCELLED,
 } ErrorCode;
 

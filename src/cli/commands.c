@@ -30,8 +30,9 @@ const Command command_table[] = {
 static const struct {
     ErrorCode code;
     int status;
-} exit_statuses[] = {{ERROR_USAGE, 2},   {ERROR_NOT_FOUND, 3}, {ERROR_DENIED, 4},      {ERROR_UNAVAILABLE, 5},
-                     {ERROR_CHANGED, 5}, {ERROR_BAD_DATA, 6},  {ERROR_UNSUPPORTED, 6}, {ERROR_LIMIT, 6}};
+} exit_statuses[] = {{ERROR_USAGE, 2},    {ERROR_NOT_FOUND, 3},   {ERROR_DENIED, 4},
+                     {ERROR_ARCHIVED, 4}, {ERROR_UNAVAILABLE, 5}, {ERROR_CHANGED, 5},
+                     {ERROR_BAD_DATA, 6}, {ERROR_UNSUPPORTED, 6}, {ERROR_LIMIT, 6}};
 
 bool command_takes(const Command *command, const Option *option)
 {

@@ -6,6 +6,8 @@
 #include "stream/column_set.h"
 #include "stream/fixing.h"
 
+#include <malloc.h>
+
 static void fix_types(Reading *reading, const Schema *schema)
 {
     g_auto(GStrv) names = column_set_own_names(schema);
@@ -208,6 +210,9 @@ void object_reader_close(ObjectReader *reader)
     g_clear_pointer(&reader->input, input_close);
     schema_clear(&reader->fields);
     buffer_clear(&reader->rejects);
+    /* Or this thread's arena would keep the pages, while the next reader fills another. */
+    if (reader->loan.unlimited)
+        malloc_trim(0);
     budget_repay(&reader->reading->engine->loans, &reader->loan);
     g_free(reader);
 }

@@ -153,7 +153,7 @@ static bool run_piece(Scan *scan, Target *target, size_t slice, Drain *drain, co
     read_piece(scan, target, &part, drain, piece, cancel, &piece->problem);
     budget_release(&engine->budget, part.memory);
     scan->job->done += size;
-    if (!piece->problem || error_is_content(piece->problem))
+    if (!piece->problem || error_is_content(piece->problem) || error_is(piece->problem, ERROR_ARCHIVED))
         return true;
     g_propagate_error(error, g_steal_pointer(&piece->problem));
     return false;
@@ -219,7 +219,7 @@ static bool finish_target(Scan *scan, Target *target, Drain *drain, const Cancel
     } else {
         subject->problem = g_steal_pointer(&target->pieces[0].problem);
         /* Read as its siblings say, it may fail for their sake. */
-        if (!scan->request->as_borrowed)
+        if (!scan->request->as_borrowed && error_is_content(subject->problem))
             engine_remember_problem(scan->request->reading->engine, &subject->version, subject->problem);
         if (scan->stop_at_problem)
             scan->stopped = true;

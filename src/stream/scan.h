@@ -19,7 +19,7 @@ typedef struct {
     const Shape *guess;       /* to render under; NULL to render nothing */
 } ScanRequest;
 
-/* Reads each Subject as far as it wants. One whose content is broken gets a problem; if there is much to
+/* Reads each Subject as far as it wants. One that is broken or archived gets a problem; if there is much to
  * read, that leaves the rest unread. Any other failure fails the scan, though what was finished is kept. */
 bool scan_subjects(const ScanRequest *request, GPtrArray *subjects, const Cancel *cancel, GError **error);
 

@@ -133,6 +133,15 @@ static bool is_small(const Engine *engine, const Snapshot *snapshot)
     return snapshot->objects->len <= STUDY_MOST_OBJECTS && bytes <= engine->options.scan_limit;
 }
 
+/* Restoring an object changes nothing in a listing. */
+static bool has_archived(const View *view)
+{
+    for (size_t i = 0; i < view->object_count; i++)
+        if (error_is(view->objects[i].problem, ERROR_ARCHIVED))
+            return true;
+    return false;
+}
+
 static View *build_view(Viewing *viewing, GError **error)
 {
     Engine *engine = viewing->engine;
@@ -161,7 +170,8 @@ static View *build_view(Viewing *viewing, GError **error)
                                               : VIEW_LISTED;
     ViewData *data = view_new(viewing->scope, depth, &study, exact && study.exact);
     data->inputs = inputs_of(viewing, data->study.stored);
-    remember_view(engine, data);
+    if (!has_archived(&data->view))
+        remember_view(engine, data);
     return &data->view;
 }
 

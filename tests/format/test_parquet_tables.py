@@ -105,6 +105,15 @@ def test_a_large_row_group_is_read_in_little_memory(lake, encoding):
     assert size == 5 + 1000 * 500001 and peak < 160 * MIB
 
 
+@pytest.mark.long
+def test_readers_of_wide_objects_take_turns(lake):
+    column = pa.array(["x" * 10000] * 100)
+    data = write_table(pa.table({f"c{i}": column for i in range(110)}), use_dictionary=False, compression="zstd")
+    lake.put({f"t/{i}.parquet": data for i in range(3)})
+    size, peak = lake.measure("lake/t/data.csv", "--memory", "128M")
+    assert size > 3 * 110 * 100 * 10000 and peak < 160 * MIB
+
+
 def test_an_unknown_logical_type_is_reported(lake):
     lake.put({"t/a.parquet": build(leaf("a", INT32, ints(7), fields={10: {2555: {}}}))})
     assert lake.cat("lake/t/data.csv") == "a\n7\n"

@@ -160,7 +160,7 @@ def test_content_encoding_gives_the_stored_bytes(open_fake, fake_s3, like_gcs):
 
 def test_an_archived_object_says_so_at_once(store, fake_s3):
     fake_s3.fault(refuse(403, "InvalidObjectState", "Not valid for the storage class"), "get", times=None)
-    with pytest.raises(StoreError, match="DENIED: HTTP 403 InvalidObjectState.*archived: restore it"):
+    with pytest.raises(StoreError, match="ARCHIVED: HTTP 403 InvalidObjectState.*archived: restore it"):
         store.read("small")
     assert fake_s3.count("get") == 1
 

@@ -38,3 +38,13 @@ def test_a_dead_server_is_reported_within_45_seconds(fake_lake, kind, ttl):
     assert time.monotonic() - start < 45
     fake_lake.server.faults.clear()
     assert len(cat(folder / "data.csv").stdout.splitlines()) == 101
+
+
+def test_archived_partitions_leave_the_recent_ones_readable(fake_lake):
+    table(fake_lake, {"p=1/old.csv": "id\n1\n", "p=2/new.csv": "id\n2\n"})
+    fake_lake.server.fault(refuse(403, "InvalidObjectState"), "get", "old.csv", times=None)
+    folder = fake_lake.mount() / "lake/t"
+    assert cat(folder / "p=2/data.csv").stdout == "id,p\n2,2\n"
+    assert cat(folder / "data.csv").returncode == 1 and "archived" in cat(folder / "report.txt").stdout
+    fake_lake.server.faults.clear()
+    assert cat(folder / "data.csv").stdout == "id,p\n1,1\n2,2\n"

@@ -37,7 +37,7 @@ static const struct Refusal {
     {0, "InvalidAccessKeyId", true, ERROR_DENIED, "check the access key and the endpoint"},
     {0, "SignatureDoesNotMatch", true, ERROR_DENIED, "check the secret key"},
     {400, "", true, ERROR_FAILED, NULL},
-    {0, "InvalidObjectState", false, ERROR_DENIED,
+    {0, "InvalidObjectState", false, ERROR_ARCHIVED,
      "it is archived: restore it, or leave it out with the exclude setting"},
     {0, "PublicEndpointForbidden", false, ERROR_DENIED,
      "use the internal endpoint, or a custom domain with --endpoint and --addressing domain"},
