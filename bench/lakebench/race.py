@@ -38,14 +38,15 @@ def second_read(bench: Bench) -> None:
         return seconds_of(lambda: subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True))
 
     with mounted(bench.lake) as mount:
-        stream, copy = mount.table("csv_plain") / "data.csv", mount.cache.with_name("copy.csv")
+        stream, copy, paged = mount.table("csv_plain") / "data.csv", *map(mount.cache.with_name, ["copy", "paged"])
         shutil.copyfile(stream, copy)
-        times = bench.medians({"mount": lambda: read(stream), "local": lambda: read(copy)})
-    report(
-        "second read",
-        *(f"{name} {1000 * t:.0f} ms" for name, t in times.items()),
-        f"ratio {times['local'] / times['mount']:.2f}",
-    )
+        # FUSE caches a file in 4 KiB pages. A disk's filesystem may use larger ones, unless it is written so.
+        subprocess.run(["dd", f"if={stream}", f"of={paged}", "bs=4K", "status=none"], check=True)
+        paths = {"mount": stream, "a local copy": copy, "a local copy in 4 KiB pages": paged}
+        times = bench.medians({name: functools.partial(read, path) for name, path in paths.items()})
+    for name in list(paths)[1:]:
+        figures = [f"{1000 * times['mount']:.0f} ms against {1000 * times[name]:.0f} ms"]
+        report(f"second read, beside {name}", *figures, f"ratio {times[name] / times['mount']:.2f}")
 
 
 def browsing_under_load(bench: Bench) -> None:

@@ -37,15 +37,14 @@ static void raise_descriptor_limit(void)
     }
 }
 
-/* glibc makes up to eight arenas a core, and each keeps what it once needed. With few arenas, freed memory is
- * used again by other threads. The thresholds keep buffers of a few megabytes in them, where they stay
- * mapped from one object to the next. */
+/* Each of glibc's arenas keeps what it once needed, so their number follows the cap. There must be more than
+ * the cores, though: idle threads hold some, and two workers in one arena take three times as long over small
+ * objects. The thresholds keep buffers of a few megabytes mapped from one object to the next. */
 static void tune_allocator(uint64_t memory)
 {
-    uint64_t arenas = CLAMP(memory / (64 * MIB), 1, parallel_cores());
-    mallopt(M_ARENA_MAX, (int)arenas);
+    mallopt(M_ARENA_MAX, (int)CLAMP(memory / (32 * MIB), 2, 8 * (uint64_t)parallel_cores()));
     mallopt(M_MMAP_THRESHOLD, (int)MIN(memory / 16, 32 * MIB));
-    mallopt(M_TRIM_THRESHOLD, (int)MIN(memory / 8 / arenas, 64 * MIB));
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(memory / 32, 64 * MIB));
     mallopt(M_TOP_PAD, (int)MIB);
 }
 

@@ -89,5 +89,5 @@ typedef struct {
 /* How many rows a batch of this width should have. */
 static inline size_t batch_rows_for(size_t width)
 {
-    return CLAMP(BATCH_CELLS / MAX(width, 1), 4, 2048);
+    return CLAMP(BATCH_CELLS / MAX(width, 1), 16, 2048);
 }

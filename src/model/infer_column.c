@@ -136,6 +136,9 @@ void infer_add_text(ValueProfile *profile, const Column *column, size_t rows, co
 {
     Run run = {column->cells, column->stride, column->stride ? rows : MIN(rows, 1)};
     uint64_t settled = spelling->date_format ? VALUE_TEXT | VALUE_UNFORMATTED : VALUE_TEXT;
+    /* A wide table's batches have few rows, so not even the first should take the slow way. */
+    if (!spelling->date_format && !(profile->seen & VALUE_TEXT))
+        run = add_numbers(profile, run, spelling);
     while (run.left && (profile->seen & settled) != settled) {
         const Cell *cell = run.cell;
         ValueProfile one = {.seen = profile->seen & VALUE_INEXACT};
@@ -153,7 +156,8 @@ void infer_add_text(ValueProfile *profile, const Column *column, size_t rows, co
         else if (one.seen & (VALUE_TIMESTAMP | VALUE_TIMESTAMPTZ))
             run = add_timestamps(profile, run);
     }
-    add_lengths(profile, run);
+    if (run.left)
+        add_lengths(profile, run);
 }
 
 static void add_declared_times(ValueProfile *profile, TypeKind kind, Run run, uint32_t longest)
