@@ -95,9 +95,11 @@ static bool list(fuse_req_t request, OpenDirectory *directory)
     directory->entries = tree_list(mount->tree, directory->path, &wait.cancel, &error);
     wait_end(&wait);
     directory->listed = g_get_monotonic_time();
-    if (!directory->entries)
-        fail_listing(request, directory->path, error);
-    return directory->entries;
+    if (directory->entries)
+        return true;
+    /* Once it is answered, the directory may be closed and freed. */
+    fail_listing(request, directory->path, error);
+    return false;
 }
 
 /* Adds the entry at `position` if it fits, and returns the room that it needs. Only subdirectories come with
