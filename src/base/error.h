@@ -50,3 +50,9 @@ static inline bool error_is_content(const GError *error)
     return error_is(error, ERROR_BAD_DATA) || error_is(error, ERROR_UNSUPPORTED) ||
            error_is(error, ERROR_LIMIT);
 }
+
+/* Whether it says nothing of what was asked for, so that no conclusion may be drawn from it. */
+static inline bool error_is_passing(const GError *error)
+{
+    return error_is(error, ERROR_CANCELLED) || error_is(error, ERROR_UNAVAILABLE);
+}

@@ -33,3 +33,9 @@ char *text_format_binary(char *out, const void *data, size_t length);
 /* The cells of a terminal that valid UTF-8 takes, and how many of its bytes fit in `width` of them. */
 size_t text_width(const char *text);
 size_t text_fit(const char *text, size_t width);
+
+/* For sorting an array of strings by their bytes. */
+static inline int text_compare(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}

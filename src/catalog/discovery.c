@@ -51,7 +51,7 @@ static GPtrArray *shown_tables(const Visit *visit, const char *schema, GError **
         probes |= table->public.settings->drop_on_delete || !table->remembered;
     }
     Inspection inspection = {visit, tables, shown};
-    if (!parallel_for(tables->len, probes ? catalog_width(visit->catalog) : 1, inspect, &inspection,
+    if (!parallel_for(tables->len, probes ? store_width(visit->catalog->store) : 1, inspect, &inspection,
                       visit->cancel, error))
         return NULL;
     GPtrArray *result = g_ptr_array_new();
@@ -112,7 +112,7 @@ static GArray *discover_all(const Visit *visit, GError **error)
     for (size_t first = 0, end; first < surveys->len; first = end) {
         end = surveys->len;
         Round round = {visit, surveys, first};
-        if (!parallel_for(end - first, MIN(GROUPS_AT_ONCE, catalog_width(catalog)), survey_group, &round,
+        if (!parallel_for(end - first, MIN(GROUPS_AT_ONCE, store_width(catalog->store)), survey_group, &round,
                           visit->cancel, error))
             return NULL;
         for (size_t i = first; i < end; i++) {
@@ -310,7 +310,7 @@ static GPtrArray *shown_names(const Visit *visit, const char *schema, GError **e
         if (g_hash_table_add(seen, (char *)name))
             g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_sort(names, catalog_compare_names);
+    g_ptr_array_sort(names, text_compare);
     return names;
 }
 

@@ -131,7 +131,7 @@ static bool spend(ListOptions *left, const Listing *listing)
 static bool add_places(const Visit *visit, const Table *table, const GArray *places, ListOptions left,
                        Snapshot *snapshot, GError **error)
 {
-    unsigned width = catalog_width(visit->catalog);
+    unsigned width = store_width(visit->catalog->store);
     size_t count = left.max_entries || left.max_bytes ? 1 : 4 * (size_t)width;
     bool going = true, added = true;
     for (size_t first = 0; first < places->len && going && added;
@@ -172,7 +172,7 @@ Snapshot *gather_snapshot(const Visit *visit, const Table *table, const char *pa
     RootCheck check = {visit, places.roots};
     /* Whole shards are many, and their listings show their logs anyway. */
     bool whole_shards = table->origin.kind == TABLE_SHARDS && places.depth <= SHARDS_LEVELS;
-    if (!parallel_for(whole_shards ? 0 : places.roots->len, catalog_width(catalog), check_root, &check,
+    if (!parallel_for(whole_shards ? 0 : places.roots->len, store_width(catalog->store), check_root, &check,
                       visit->cancel, error) ||
         (table->origin.kind == TABLE_PARTITIONS && !*path && !places_descend(visit, table, &places, error)))
         return NULL;

@@ -88,7 +88,7 @@ static bool explore_child(void *data, size_t index, G_GNUC_UNUSED unsigned worke
     GError *cause = NULL;
     if (look(&visit, descent->rules, node, &cause))
         return stands_alone(node) || explore(&visit, descent->rules, node, error);
-    if (error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE)) {
+    if (error_is_passing(cause)) {
         g_propagate_error(error, cause);
         return false;
     }
@@ -108,7 +108,8 @@ static bool explore(const Visit *visit, const DirectoryRules *rules, Node *node,
                                    .budget = node->budget / count,
                                    .level = node->level + 1};
     Descent descent = {visit, rules, node};
-    return parallel_for(count, catalog_width(visit->catalog), explore_child, &descent, visit->cancel, error);
+    return parallel_for(count, store_width(visit->catalog->store), explore_child, &descent, visit->cancel,
+                        error);
 }
 
 static char *find_lone_subdirectory(const Node *node)

@@ -75,7 +75,7 @@ static bool peek_at(void *data, size_t task, G_GNUC_UNUSED unsigned worker, cons
     const Object *object = g_array_index(peek->heads, Head, index).object;
     g_autoptr(GError) cause = NULL;
     GBytes *head = read_head(peek->store, object, peek->settings, cancel, &cause);
-    if (error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE)) {
+    if (error_is_passing(cause)) {
         g_autofree char *url = store_url(peek->store, object);
         g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", url);
         return false;
@@ -124,7 +124,7 @@ bool heads_read(const Visit *visit, const char *owner, const TableSettings *sett
             g_array_append_val(missing, i);
 
     Peek peek = {catalog->store, settings, heads, stored, missing};
-    bool read = parallel_for(missing->len, catalog_width(catalog), peek_at, &peek, visit->cancel, error);
+    bool read = parallel_for(missing->len, store_width(catalog->store), peek_at, &peek, visit->cancel, error);
     if (missing->len)
         remembered_save(catalog->state, owner, stored, heads->len);
     for (size_t i = 0; i < heads->len; i++) {

@@ -1,6 +1,8 @@
 /* Listing levels through the memo. */
 #include "catalog/listings.h"
 
+#include "base/text.h"
+
 /* The store stops once past its limit, and a page holds 1,000. */
 #define GLANCE_ENTRIES 999
 #define STRING_OVERHEAD 24
@@ -46,7 +48,7 @@ static bool open_transparent(const Visit *visit, const ListOptions *options, Lis
         changed = true;
     }
     if (changed) {
-        g_ptr_array_sort(listing->directories, catalog_compare_names);
+        g_ptr_array_sort(listing->directories, text_compare);
         g_array_sort(listing->objects, compare_objects);
     }
     return true;

@@ -70,7 +70,7 @@ static GPtrArray *source_notes(const Visit *visit, GError **error)
             note(hidden, "%s/%s is not shown: it has no objects, or include and exclude leave it none.",
                  table->public.schema, table->public.name);
     }
-    g_ptr_array_sort(hidden, catalog_compare_names);
+    g_ptr_array_sort(hidden, text_compare);
     g_ptr_array_extend_and_steal(notes, hidden);
     g_autoptr(GPtrArray) unmatched = settings_unmatched(visit->catalog->settings, paths);
     for (size_t i = 0; i < unmatched->len; i++)

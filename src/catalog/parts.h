@@ -51,15 +51,3 @@ static inline DirectoryRules catalog_rules(const TableSettings *settings)
     return (DirectoryRules){settings->include, settings->exclude, settings->partitions,
                             settings->partition_time, settings->spelling.zone};
 }
-
-/* How many threads one loop of requests gets. Such loops nest. */
-static inline unsigned catalog_width(const Catalog *catalog)
-{
-    return CLAMP(store_info(catalog->store)->concurrency, 1, 16);
-}
-
-/* For sorting arrays of strings. */
-static inline int catalog_compare_names(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}

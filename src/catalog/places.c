@@ -152,7 +152,7 @@ bool places_level(const Visit *visit, const Table *table, const Places *places, 
         for (size_t j = 0; j < found->children->len && table->origin.kind != TABLE_FILES; j++)
             g_ptr_array_add(level->partitions, g_strdup(g_array_index(found->children, Child, j).name));
     }
-    g_ptr_array_sort(level->partitions, catalog_compare_names);
+    g_ptr_array_sort(level->partitions, text_compare);
     drop_repeats(level->partitions);
     return true;
 }

@@ -7,6 +7,8 @@
 #include "catalog/places.h"
 #include "catalog/stems.h"
 
+#include "base/text.h"
+
 typedef struct {
     Snapshot *snapshot;
     char *refusal; /* why it can't be read, though its partitions can be listed; or NULL */
@@ -196,7 +198,7 @@ static GPtrArray *outline_add(Outline *outline, const char *path)
 
 static void sort_names(G_GNUC_UNUSED void *path, void *names, G_GNUC_UNUSED void *data)
 {
-    g_ptr_array_sort(names, catalog_compare_names);
+    g_ptr_array_sort(names, text_compare);
 }
 
 static bool make_outline(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
@@ -260,7 +262,7 @@ bool catalog_level(Catalog *catalog, const Scope *scope, CatalogLevel *level, co
         return true;
     /* A table with lasting trouble has a directory, for its report. Passing trouble must not look as if there
      * were no partitions. */
-    bool passing = error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE);
+    bool passing = error_is_passing(cause);
     bool missing = error_is(cause, ERROR_NOT_FOUND) && scope->versioned;
     if (!passing && !missing && !*scope->partition) {
         g_ptr_array_set_size(level->partitions, 0);

@@ -118,7 +118,8 @@ GPtrArray *shards_roots(const Visit *visit, const Shards *shards, GPtrArray *not
     if (notes && !picked->len)
         g_ptr_array_add(notes, g_strdup_printf("No directory matches [shards %s].", shards->name));
     Round round = {visit, picked};
-    if (!parallel_for(picked->len, catalog_width(visit->catalog), list_shard, &round, visit->cancel, error))
+    if (!parallel_for(picked->len, store_width(visit->catalog->store), list_shard, &round, visit->cancel,
+                      error))
         return NULL;
 
     g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);

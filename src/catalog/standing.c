@@ -1,6 +1,7 @@
 /* Holding named tables against the verdicts, the listings, and the on-delete and filter settings. */
 #include "catalog/standing.h"
 
+#include "base/text.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/loose.h"
@@ -48,9 +49,9 @@ static bool check_listed(const Visit *visit, const Table *table, bool *listed, G
     if (origin->kind == TABLE_DIRECTORY && *origin->directory) {
         g_autoptr(Kept) level = listings_level(visit, origin->home, error);
         const GPtrArray *directories = level ? ((const Listing *)level->value)->directories : NULL;
-        *listed = directories && directories->len &&
-                  bsearch(&origin->directory, directories->pdata, directories->len, sizeof(char *),
-                          catalog_compare_names);
+        *listed =
+            directories && directories->len &&
+            bsearch(&origin->directory, directories->pdata, directories->len, sizeof(char *), text_compare);
         return level != NULL;
     }
     *listed = false;

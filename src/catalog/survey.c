@@ -135,7 +135,7 @@ static bool survey_words(const Visit *visit, const GPtrArray *words, const char 
             g_ptr_array_add(undecided, subdirectory);
     }
     Round round = {visit, undecided};
-    if (!parallel_for(undecided->len, catalog_width(catalog), decide, &round, visit->cancel, error))
+    if (!parallel_for(undecided->len, store_width(catalog->store), decide, &round, visit->cancel, error))
         return false;
     for (size_t i = 0; i < all->len; i++)
         add_subdirectory(catalog, survey, all->pdata[i]);

@@ -67,6 +67,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 const StoreInfo *store_info(const Store *store);
 StoreCounters store_counters(const Store *store);
 
+/* How many threads to list, or to read heads and metadata, with. Such loops nest. */
+static inline unsigned store_width(const Store *store)
+{
+    return CLAMP(store_info(store)->concurrency, 1, 16);
+}
+
 /* The object's full URL or path, for messages and generated files. */
 char *store_url(const Store *store, const Object *object);
 

@@ -1,6 +1,7 @@
 /* The tree's life, and opening its files. */
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "tree/node.h"
 
 #define MOST_ATTEMPTS 5
@@ -77,11 +78,6 @@ static void record_failure(Tree *tree, const char *path, const GError *error)
     g_hash_table_replace(tree->locked.failures, g_strdup(path), g_strdup(error->message));
 }
 
-static int compare_texts(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 GPtrArray *tree_failures(Tree *tree, const char *directory)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -91,7 +87,7 @@ GPtrArray *tree_failures(Tree *tree, const char *directory)
     for (void *path, *cause; g_hash_table_iter_next(&iterator, &path, &cause);)
         if (partition_path_within(path, directory))
             g_ptr_array_add(lines, g_strconcat(path, ": ", cause, NULL));
-    g_ptr_array_sort(lines, compare_texts);
+    g_ptr_array_sort(lines, text_compare);
     return lines;
 }
 

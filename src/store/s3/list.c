@@ -6,6 +6,7 @@
 #include "store/s3/pager.h"
 
 #include "base/parallel.h"
+#include "base/text.h"
 
 #define PAGES_PER_GROUP 4
 #define GROUPS_PER_THREAD 4
@@ -20,15 +21,10 @@ typedef struct {
     unsigned width; /* for each */
 } FanOut;
 
-static int compare_names(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static void sort_without_repeats(Listing *listing)
 {
     g_array_sort(listing->objects, object_compare);
-    g_ptr_array_sort(listing->directories, compare_names);
+    g_ptr_array_sort(listing->directories, text_compare);
     Object *objects = (Object *)listing->objects->data;
     guint kept = 0;
     for (guint i = 0; i < listing->objects->len; i++) {

@@ -209,7 +209,7 @@ static bool check_count(Store *store, const DeltaLog *log, int64_t version, cons
     const Object *checksum = delta_log_checksum(log, version);
     g_autoptr(GError) cause = NULL;
     g_autoptr(Json) json = checksum ? files_read_json(store, checksum, cancel, &cause) : NULL;
-    if (error_is(cause, ERROR_CANCELLED) || error_is(cause, ERROR_UNAVAILABLE)) {
+    if (error_is_passing(cause)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
@@ -303,7 +303,7 @@ static GArray *delta_versions(Store *store, const char *directory, const Cancel 
     /* A broken newest commit is when the older versions are needed most. */
     read_commit_time(&history, files->len - 1, 0, cancel, NULL);
     if (newest->millis != modified &&
-        !parallel_for(files->len - 1, files_width(store), read_commit_time, &history, cancel, error))
+        !parallel_for(files->len - 1, store_width(store), read_commit_time, &history, cancel, error))
         return NULL;
     return g_steal_pointer(&versions);
 }

@@ -156,7 +156,7 @@ static bool read_part(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
 static bool read_parts(const TableHome *home, GPtrArray *parts, const Cancel *cancel, GError **error)
 {
     Reading reading = {home, (LogPart **)parts->pdata};
-    return parallel_for(parts->len, files_width(home->store), read_part, &reading, cancel, error);
+    return parallel_for(parts->len, store_width(home->store), read_part, &reading, cancel, error);
 }
 
 /* Sidecars always lie in the table's own log, however their paths are spelled. */

@@ -331,7 +331,7 @@ static bool load_file(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
 static bool load_group(void *data, const Cancel *cancel, GError **error)
 {
     DeleteGroup *group = data;
-    if (!parallel_for(group->files->len, files_width(group->deletes->store), load_file, group, cancel,
+    if (!parallel_for(group->files->len, store_width(group->deletes->store), load_file, group, cancel,
                       error)) {
         g_hash_table_remove_all(group->positions);
         g_ptr_array_set_size(group->equalities, 0);

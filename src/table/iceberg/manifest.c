@@ -259,7 +259,7 @@ bool manifests_read(const TableHome *home, const IcebergMetadata *metadata, cons
     *result = (Manifests){g_ptr_array_new(), g_ptr_array_new_with_free_func(manifest_free)};
     Reading reading = {home, metadata, specs, result->manifests};
     if (snapshot && (!list_manifests(&reading, snapshot, cancel, error) ||
-                     !parallel_for(reading.manifests->len, files_width(home->store), read_manifest, &reading,
+                     !parallel_for(reading.manifests->len, store_width(home->store), read_manifest, &reading,
                                    cancel, error)))
         return false;
     for (size_t i = 0; i < result->manifests->len; i++) {

@@ -79,11 +79,6 @@ void files_digest(const Object *object, Buffer *fields)
     digest_add_number(fields, object->size);
 }
 
-unsigned files_width(const Store *store)
-{
-    return CLAMP(store_info(store)->concurrency, 1, 16);
-}
-
 static Json *read_json(Input *input, GError **error)
 {
     g_autoptr(Source) source = source_open(input, NULL, LIMIT_BLOCK, error);

@@ -35,9 +35,6 @@ bool files_blame(Store *store, const Object *object, GError **error);
 /* Adds an object's key, size and ETag to a digest's fields. */
 void files_digest(const Object *object, Buffer *fields);
 
-/* How many files to fetch at once. */
-unsigned files_width(const Store *store);
-
 /* One JSON value, which may be compressed. */
 Json *files_read_json(Store *store, const Object *object, const Cancel *cancel, GError **error);
 
