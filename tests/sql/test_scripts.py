@@ -198,6 +198,7 @@ def test_python_gets_exact_types(lake):
 
 
 def test_python_runs_without_a_mount(lake):
+    module("pandas")
     lake.put({"t/a.csv": "id,v\n12345678901234567890,x\n"})
     script = lake.cat("lake/t/load/python.py")
     shown = subprocess.check_output([sys.executable, "-"], input=script, env=lake.environment, text=True)

@@ -17,7 +17,9 @@ from support.tools import BINARY, wait_until
 
 def shell(command, folder=None, **options):
     """The output of a command line that must succeed."""
-    done = subprocess.run(["bash", "-euo", "pipefail", "-c", command], cwd=folder, capture_output=True, **options)
+    # Not cwd=: Python 3.11 holds its lock while the child enters the folder, which may need a server in this process.
+    line = ["bash", "-euo", "pipefail", "-c", f'cd "$0"\n{command}', folder or "."]
+    done = subprocess.run(line, capture_output=True, **options)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
 
@@ -100,7 +102,7 @@ class Sandbox:
 
     def run(self, command, user="root"):
         account = pwd.getpwnam(user)
-        enter = ["nsenter", f"--target={self.holder.pid}", "--mount", f"--wd={self.folder}"]
+        enter = ["nsenter", f"--target={self.holder.pid}", "--mount", "--root"]
         become = ["setpriv", f"--reuid={account.pw_uid}", f"--regid={account.pw_gid}", "--clear-groups"]
         environment = self.lake.environment | {
             "PATH": "/usr/local/bin:/usr/bin:/usr/sbin",
