@@ -11,7 +11,7 @@ typedef struct {
     bool (*stat)(Store *store, Object *object, const Cancel *cancel, GError **error);
     bool (*locate)(const Store *store, const char *url, Object *object, GError **error);
     Input *(*input)(Store *store, const Object *object, size_t memory, const Cancel *cancel);
-    Upload *(*upload)(Store *store, const char *key, bool exclusive, const Cancel *cancel, GError **error);
+    Upload *(*upload)(Store *store, const char *key, const Cancel *cancel, GError **error);
     bool (*remove)(Store *store, const char *key, const Cancel *cancel, GError **error);
 } StoreClass;
 

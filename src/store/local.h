@@ -34,5 +34,5 @@ bool local_is_own(const LocalStore *store, const char *real);
 
 bool local_list(Store *base, const char *directory, const ListOptions *options, Listing *listing,
                 const Cancel *cancel, GError **error);
-Upload *local_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error);
+Upload *local_upload(Store *base, const char *key, const Cancel *cancel, GError **error);
 bool local_remove(Store *base, const char *key, const Cancel *cancel, GError **error);

@@ -15,7 +15,6 @@ typedef struct {
     LocalStore *store;
     char *path, *temporary;
     int descriptor;
-    bool exclusive;
     const Cancel *cancel;
 } LocalUpload;
 
@@ -40,15 +39,6 @@ static bool write_bytes(Upload *base, const char *data, size_t length, GError **
         length -= (size_t)MAX(written, 0);
     }
     return cancel_check(upload->cancel, error);
-}
-
-static bool move_into_place(const LocalUpload *upload)
-{
-    if (!upload->exclusive)
-        return rename(upload->temporary, upload->path) == 0;
-    /* NFS has no such rename; other filesystems have no hard links. */
-    return renameat2(AT_FDCWD, upload->temporary, AT_FDCWD, upload->path, RENAME_NOREPLACE) == 0 ||
-           (errno == EINVAL && link(upload->temporary, upload->path) == 0 && unlink(upload->temporary) == 0);
 }
 
 /* From the file's directory up to the one that was there before. */
@@ -77,7 +67,8 @@ static bool finish(Upload *base, GError **error)
     if (fsync(upload->descriptor) != 0)
         return fail_errno(error, "can't write it");
     g_autofree char *directory = g_path_get_dirname(upload->path);
-    for (unsigned attempt = 1; g_mkdir_with_parents(directory, 0777) != 0 || !move_into_place(upload);
+    for (unsigned attempt = 1;
+         g_mkdir_with_parents(directory, 0777) != 0 || rename(upload->temporary, upload->path) != 0;
          attempt++)
         if (errno != ENOENT || attempt == MAX_ATTEMPTS)
             return fail_errno(error, "can't create it");
@@ -95,7 +86,7 @@ static void clear(Upload *base)
     g_free(upload->path);
 }
 
-Upload *local_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error)
+Upload *local_upload(Store *base, const char *key, const Cancel *cancel, GError **error)
 {
     LocalStore *store = (LocalStore *)base;
     g_autofree char *path = path_of_key(store, key, error);
@@ -113,7 +104,6 @@ Upload *local_upload(Store *base, const char *key, bool exclusive, const Cancel 
                                     g_steal_pointer(&path),
                                     g_steal_pointer(&temporary),
                                     descriptor,
-                                    exclusive,
                                     cancel};
             return &upload->base;
         }

@@ -135,10 +135,10 @@ bool store_delete(Store *store, const char *key, const Cancel *cancel, GError **
            store_blame(store, &(Object){.key = (char *)key}, error);
 }
 
-Upload *store_upload(Store *store, const char *key, bool exclusive, const Cancel *cancel, GError **error)
+Upload *store_upload(Store *store, const char *key, const Cancel *cancel, GError **error)
 {
     g_autofree char *url = store_url(store, &(Object){.key = (char *)key});
-    Upload *upload = store->class->upload(store, key, exclusive, cancel, error);
+    Upload *upload = store->class->upload(store, key, cancel, error);
     if (upload)
         upload->url = g_steal_pointer(&url);
     else

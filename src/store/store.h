@@ -110,8 +110,8 @@ bool store_locate(const Store *store, const char *url, Object *object, GError **
 /* An object being written. It appears whole at upload_finish, or not at all. */
 typedef struct Upload Upload;
 
-/* With `exclusive`, finishing fails with ERROR_EXISTS rather than replace an object. */
-Upload *store_upload(Store *store, const char *key, bool exclusive, const Cancel *cancel, GError **error);
+/* Finishing replaces an object of the same key. */
+Upload *store_upload(Store *store, const char *key, const Cancel *cancel, GError **error);
 bool upload_write(Upload *upload, const void *data, size_t length, GError **error);
 bool upload_finish(Upload *upload, GError **error);
 void upload_free(Upload *upload); /* aborts it unless it was finished */

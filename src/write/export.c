@@ -125,8 +125,8 @@ static bool start_part(Writing *writing, GError **error)
     Plan *plan = writing->plan;
     char *key =
         export_part_key(writing->partition->path, writing->index, writing->parts++, plan->export->format);
-    writing->part = part_open(plan->export->destination, key, plan->export->format, &plan->data, false,
-                              writing->cancel, error);
+    writing->part =
+        part_open(plan->export->destination, key, plan->export->format, &plan->data, writing->cancel, error);
     LOCKED(&plan->lock);
     g_hash_table_add(plan->written, key);
     return writing->part;

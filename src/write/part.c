@@ -19,10 +19,10 @@ struct Part {
     uint64_t header_size, flushed;
 };
 
-Part *part_open(Store *store, const char *key, const PartFormat *format, const Schema *schema, bool exclusive,
+Part *part_open(Store *store, const char *key, const PartFormat *format, const Schema *schema,
                 const Cancel *cancel, GError **error)
 {
-    Upload *upload = store_upload(store, key, exclusive, cancel, error);
+    Upload *upload = store_upload(store, key, cancel, error);
     if (!upload)
         return NULL;
     Part *part = g_new(Part, 1);
@@ -77,7 +77,7 @@ void part_free(Part *part)
 
 bool part_put(Store *store, const char *key, const char *text, const Cancel *cancel, GError **error)
 {
-    g_autoptr(Upload) upload = store_upload(store, key, false, cancel, error);
+    g_autoptr(Upload) upload = store_upload(store, key, cancel, error);
     return upload && upload_write(upload, text, strlen(text), error) && upload_finish(upload, error);
 }
 

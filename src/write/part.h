@@ -17,8 +17,8 @@ extern const PartFormat part_csv, part_parquet;
 
 typedef struct Part Part;
 
-/* Borrows the schema and the token. `exclusive` is store_upload's. */
-Part *part_open(Store *store, const char *key, const PartFormat *format, const Schema *schema, bool exclusive,
+/* Borrows the schema and the token. */
+Part *part_open(Store *store, const char *key, const PartFormat *format, const Schema *schema,
                 const Cancel *cancel, GError **error);
 
 /* The batch has the schema's columns, in canonical text. */

@@ -55,7 +55,7 @@ def test_odd_names_are_listed_and_read(store):
 
 
 def test_a_large_object_is_written_and_read_in_every_way(store):
-    store.put("big", DATA, exclusive=True)
+    store.put("big", DATA)
     entry = store.find("big")
     assert store.stat("big")[:3] == entry[:3]
     assert store.read(entry) == DATA
@@ -65,9 +65,6 @@ def test_a_large_object_is_written_and_read_in_every_way(store):
     assert b"".join(data[512:] for data in store.read_all(plans)) == DATA
     with pytest.raises(StoreError, match="BAD_DATA: cut short"):
         store.read(entry, [("read", len(DATA) - 1, 2)])
-    with pytest.raises(StoreError, match="EXISTS"):
-        store.put("big", DATA[: 9 * MIB], exclusive=True)
-    assert store.find("big") == entry
 
 
 def random_steps(chance, size):
@@ -114,12 +111,10 @@ def test_a_read_fails_once_the_object_has_changed_or_gone(store, size):
 
 
 def test_an_object_appears_whole_or_not_at_all(store):
-    store.put("d/kept", b"old", exclusive=True)
+    store.put("d/kept", b"old")
     store.put("d/empty", b"")
     store.put("d/kept", DATA[: 9 * MIB], finish=False)
     store.put("e/abandoned", b"new", finish=False)
-    with pytest.raises(StoreError, match="EXISTS: .*/lake/d/kept"):
-        store.put("d/kept", b"new", exclusive=True)
     assert store.keys() == ["d/empty", "d/kept"] and store.list(recursive=False)[1] == ["d/"]
     assert (store.read("d/kept"), store.read("d/empty")) == (b"old", b"")
 

@@ -1,4 +1,4 @@
-"""Uploads to a server that loses replies, or lacks conditional writes."""
+"""Uploads to a server that refuses requests or loses replies."""
 
 import pytest
 from support.fake_s3 import cut, refuse
@@ -19,31 +19,11 @@ def test_every_step_is_retried(open_fake, fake_s3):
 
 
 @SIZES
-def test_a_lost_reply_is_not_taken_for_another_writer(open_fake, fake_s3, data, kind):
+def test_a_lost_reply_is_not_taken_for_a_failure(open_fake, fake_s3, data, kind):
     store = open_fake()
     fake_s3.fault(cut(), kind)
-    store.put("a", data, exclusive=True)
+    store.put("a", data)
     assert fake_s3.objects["a"].data == data and fake_s3.count(kind) == 2
-
-
-@SIZES
-@pytest.mark.parametrize("scheme", ["s3", "oss"])
-def test_the_later_of_two_writers_loses(open_fake, fake_s3, scheme, data, kind):
-    store = open_fake(f"{scheme}://tests")
-    fake_s3.fault(lambda *_: fake_s3.put("a", b"theirs"), kind, before=True)
-    with pytest.raises(StoreError, match="EXISTS"):
-        store.put("a", data, exclusive=True)
-    assert fake_s3.objects["a"].data == b"theirs" and not fake_s3.uploads
-    assert any("if-none-match" in request.headers for request in fake_s3.requests) == (scheme == "s3")
-
-
-def test_without_conditional_writes_we_look_first(open_fake, fake_s3):
-    fake_s3.put("a", b"theirs")
-    with pytest.raises(StoreError, match="EXISTS"):
-        open_fake("obs://tests").put("a", b"ours", exclusive=True)
-    fake_s3.fault(refuse(501, "NotImplemented"), "put", before=True)
-    open_fake().put("b", b"ours", exclusive=True)
-    assert {key: stored.data for key, stored in fake_s3.objects.items()} == {"a": b"theirs", "b": b"ours"}
 
 
 def test_a_failed_or_abandoned_upload_leaves_no_parts(open_fake, fake_s3):
@@ -65,7 +45,7 @@ def test_a_body_damaged_on_the_way_is_sent_again(open_fake, fake_s3):
 def test_keys_that_may_only_write_are_enough(open_fake, fake_s3):
     for kind in ["list", "head"]:
         fake_s3.fault(refuse(403, "AccessDenied"), kind, times=None)
-    open_fake(create=1).put("a", b"x", exclusive=True)
+    open_fake(create=1).put("a", b"x")
     assert fake_s3.objects["a"].data == b"x"
     with pytest.raises(StoreError, match="AccessDenied"):
         open_fake()

@@ -247,15 +247,11 @@ class FakeS3(MockServer):
     _head = _get
 
     def _store(self, request, data, headers):
-        if request.key in self.objects and request.headers.get("if-none-match") == "*":
-            return error_reply(412, "PreconditionFailed")
-        if request.key in self.objects and request.headers.get("x-oss-forbid-overwrite") == "true":
-            return error_reply(409, "FileAlreadyExists")
         self.put(request.key, data, **{name: value for name, value in headers.items() if "-meta-" in name})
-        return None
 
     def _put(self, request):
-        return self._store(request, request.body, request.headers) or Reply(200)
+        self._store(request, request.body, request.headers)
+        return Reply(200)
 
     def _delete(self, request):
         self.delete(request.key)
@@ -280,8 +276,7 @@ class FakeS3(MockServer):
         parts = [upload[part] for part in named]
         if any(len(part) < 5 << 20 for part in parts[:-1]):
             return error_reply(400, "EntityTooSmall")
-        if refusal := self._store(request, b"".join(parts), upload["headers"]):
-            return refusal
+        self._store(request, b"".join(parts), upload["headers"])
         del self.uploads[request.query["uploadId"]]
         return Reply(200, b"<CompleteMultipartUploadResult></CompleteMultipartUploadResult>")
 

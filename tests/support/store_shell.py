@@ -90,9 +90,9 @@ class StoreShell:
         entry = self.find(entry) if isinstance(entry, str) else entry
         return self.read_all([(entry, steps or front_to_back(entry.size))], **options)[0]
 
-    def put(self, key, data, exclusive=False, finish=True):
+    def put(self, key, data, finish=True):
         (self.scratch / "upload").write_bytes(data)
-        self.call("put", key, str(self.scratch / "upload"), int(exclusive), int(finish))
+        self.call("put", key, str(self.scratch / "upload"), int(finish))
 
     def delete(self, key):
         self.call("delete", key)

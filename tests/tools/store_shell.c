@@ -118,21 +118,20 @@ static bool run_read(Call *call, GError **error)
                         read_object, call, &call->cancel, error);
 }
 
-/* KEY FILE EXCLUSIVE FINISH */
+/* KEY FILE FINISH */
 static bool run_put(Call *call, GError **error)
 {
     const cJSON *arguments = call->arguments;
     g_autoptr(GMappedFile) file = g_mapped_file_new(text_at(arguments, 2), FALSE, error);
     g_autoptr(Upload) upload =
-        file ? store_upload(call->store, text_at(arguments, 1), number_at(arguments, 3), &call->cancel, error)
-             : NULL;
+        file ? store_upload(call->store, text_at(arguments, 1), &call->cancel, error) : NULL;
     if (!upload)
         return false;
     const size_t piece = 700001;
     for (size_t done = 0, size = g_mapped_file_get_length(file); done < size; done += piece)
         if (!upload_write(upload, g_mapped_file_get_contents(file) + done, MIN(piece, size - done), error))
             return false;
-    return !number_at(arguments, 4) || upload_finish(upload, error);
+    return !number_at(arguments, 3) || upload_finish(upload, error);
 }
 
 /* KEY */

@@ -68,7 +68,7 @@ static void test_the_host_names_the_provider(void)
     g_assert_true(quirks_at("oss-cn-beijing.aliyuncs.com").appendable);
     g_assert_true(quirks_at("storage.googleapis.com").inflates);
     g_assert_true(quirks_at("id.r2.cloudflarestorage.com").equal_parts);
-    g_assert_false(quirks_at("s3.amazonaws.com.example.org").exclusive_is_sure);
+    g_assert_false(quirks_at("s3.amazonaws.com.example.org").virtual_hosts);
 }
 
 static void test_container_urls(void)

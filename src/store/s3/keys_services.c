@@ -1,11 +1,11 @@
 /* Temporary keys: from a program, a container's agent, the instance metadata service, or STS. */
 #include "store/s3/keys.h"
 
+#include "base/cjson.h"
 #include "base/limits.h"
 #include "store/s3/sigv4.h"
 #include "store/s3/xml.h"
 
-#include <cJSON.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -18,8 +18,6 @@
 #define STS_STALL_SECONDS 8
 #define PROCESS_SECONDS 30
 #define PROCESS_OUTPUT_LIMIT MIB
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
 static char *json_text(const cJSON *object, const char *name)
 {

@@ -32,20 +32,14 @@ static const Scheme schemes[] = {
 
 enum { AWS, OSS, OBS, GCS, R2, OTHER };
 
-#define IF_NONE_MATCH .exclusive_header = "if-none-match", .exclusive_value = "*"
-
 static const Quirks providers[] = {
     [AWS] = {.domain = "\\.amazonaws\\.com(\\.cn)?$",
              .region_pattern = "[.-]([a-z]{2}(?:-[a-z]+)+-[0-9]+)\\.(?:vpce\\.)?amazonaws",
-             .virtual_hosts = true,
-             IF_NONE_MATCH,
-             .exclusive_is_sure = true},
+             .virtual_hosts = true},
     [OSS] = {.domain = "\\.aliyuncs\\.com$",
              .region_pattern = "oss-([a-z0-9-]+?)(?:-internal)?\\.aliyuncs",
              .virtual_hosts = true,
              .appendable = true,
-             .exclusive_header = "x-oss-forbid-overwrite",
-             .exclusive_value = "true",
              .range_header = "x-oss-range-behavior",
              .range_value = "standard",
              .payer_header = "x-oss-request-payer"},
@@ -54,12 +48,8 @@ static const Quirks providers[] = {
              .virtual_hosts = true,
              .lists_v1 = true},
     [GCS] = {.domain = "(^|\\.)googleapis\\.com$", .region = "auto", .inflates = true},
-    [R2] = {.domain = "\\.r2\\.cloudflarestorage\\.com$",
-            .region = "auto",
-            .equal_parts = true,
-            IF_NONE_MATCH,
-            .exclusive_is_sure = true},
-    [OTHER] = {IF_NONE_MATCH}, /* MinIO, SeaweedFS, Ceph and the rest */
+    [R2] = {.domain = "\\.r2\\.cloudflarestorage\\.com$", .region = "auto", .equal_parts = true},
+    [OTHER] = {0}, /* MinIO, SeaweedFS, Ceph and the rest */
 };
 
 const Scheme *provider_scheme(const char *url, const char **rest)

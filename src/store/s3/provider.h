@@ -27,11 +27,9 @@ typedef struct {
     const char *region;         /* if that doesn't */
     bool virtual_hosts;         /* else the bucket goes in the path, unless --addressing says otherwise */
     bool lists_v1;
-    bool appendable;        /* an object may grow, and its ETag change, while its bytes so far stay */
-    bool inflates;          /* it decompresses Content-Encoding: gzip, unless told that we accept that */
-    bool equal_parts;       /* all but the last part of an upload must be of one size */
-    bool exclusive_is_sure; /* else we also look before an exclusive write */
-    const char *exclusive_header, *exclusive_value;
+    bool appendable;  /* an object may grow, and its ETag change, while its bytes so far stay */
+    bool inflates;    /* it decompresses Content-Encoding: gzip, unless told that we accept that */
+    bool equal_parts; /* all but the last part of an upload must be of one size */
     const char *range_header, *range_value;
     const char *payer_header;
 } Quirks;

@@ -34,4 +34,4 @@ bool s3_probe(S3Store *store, bool *empty, GError **error);
 bool s3_list(Store *base, const char *directory, const ListOptions *options, Listing *listing,
              const Cancel *cancel, GError **error);
 Input *s3_input(Store *base, const Object *object, size_t memory, const Cancel *cancel);
-Upload *s3_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error);
+Upload *s3_upload(Store *base, const char *key, const Cancel *cancel, GError **error);

@@ -1,7 +1,7 @@
 /* Writing an object: one PUT if it is small, else a multipart upload with one part in memory.
  *
- * Each object carries a random mark. When a reply is lost and the next try is refused because the object
- * exists, the mark tells whether it is ours. */
+ * Each object carries a random mark. When a reply is lost and the next try is refused because the upload
+ * is gone, the mark tells whether it was completed. */
 #include "store/s3/request.h"
 
 #include "base/limits.h"
@@ -22,14 +22,13 @@ typedef struct {
     S3Store *store;
     const Cancel *cancel;
     char *key, *mark;
-    bool exclusive;
     Buffer part;
     unsigned parts;   /* sent so far */
     char *id;         /* of a multipart upload that is under way */
     GString *receipt; /* the <Part> elements */
 } S3Upload;
 
-static HttpCall *send_body(S3Upload *upload, Request request, Tries *tries, GError **error)
+static HttpCall *send_body(S3Upload *upload, Request request, GError **error)
 {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size = 0;
@@ -38,7 +37,7 @@ static HttpCall *send_body(S3Upload *upload, Request request, Tries *tries, GErr
     http_headers_add(&request.headers, "content-md5", md5);
     request.key = upload->key;
     request.data = upload;
-    return request_perform(upload->store, &request, tries, upload->cancel, error);
+    return request_perform(upload->store, &request, NULL, upload->cancel, error);
 }
 
 static bool accept_id(void *data, const HttpCall *call, GError **error)
@@ -68,8 +67,7 @@ static bool accept_completion(void *data G_GNUC_UNUSED, const HttpCall *call, GE
     if (g_str_has_prefix(first_of(profile_get(fields, ""), ""), "CompleteMultipartUpload"))
         return true;
     const char *code = first_of(profile_get(fields, "Code"), "a broken reply");
-    return fail(error, g_str_equal(code, "PreconditionFailed") ? ERROR_EXISTS : ERROR_UNAVAILABLE,
-                "HTTP %d, but then %.60s", http_reply(call)->status, code);
+    return fail(error, ERROR_UNAVAILABLE, "HTTP %d, but then %.60s", http_reply(call)->status, code);
 }
 
 static bool send_part(S3Upload *upload, GError **error)
@@ -77,7 +75,7 @@ static bool send_part(S3Upload *upload, GError **error)
     if (!upload->id) {
         Request request = {.method = "POST", .query = "uploads=", .accept = accept_id};
         http_headers_add(&request.headers, MARK_HEADER, upload->mark);
-        g_autoptr(HttpCall) call = send_body(upload, request, NULL, error);
+        g_autoptr(HttpCall) call = send_body(upload, request, error);
         if (!call)
             return false;
     }
@@ -91,7 +89,7 @@ static bool send_part(S3Upload *upload, GError **error)
                        .body = upload->part.data,
                        .length = upload->part.length,
                        .accept = accept_part};
-    g_autoptr(HttpCall) call = send_body(upload, request, NULL, error);
+    g_autoptr(HttpCall) call = send_body(upload, request, error);
     upload->part.length = 0;
     return call != NULL;
 }
@@ -113,62 +111,23 @@ static bool write_bytes(Upload *base, const char *data, size_t length, GError **
     return true;
 }
 
-typedef enum { OWNER_UNKNOWN, OWNER_NONE, OWNER_US, OWNER_OTHER } Owner;
-
-static Owner find_owner(const S3Upload *upload, GError **error)
+static bool is_ours(const S3Upload *upload)
 {
-    g_autoptr(GError) cause = NULL;
     g_autoptr(HttpCall) call = request_perform(
-        upload->store, &(Request){.method = "HEAD", .key = upload->key}, NULL, upload->cancel, &cause);
-    if (call) {
-        const char *mark =
-            first_of(http_header(call, MARK_HEADER), http_header(call, "x-oss-meta-lakemount-upload"));
-        return g_strcmp0(mark, upload->mark) == 0 ? OWNER_US : OWNER_OTHER;
-    }
-    if (error_is(cause, ERROR_NOT_FOUND))
-        return OWNER_NONE;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return OWNER_UNKNOWN;
-}
-
-static bool fail_exists(GError **error)
-{
-    return fail(error, ERROR_EXISTS, "it already exists");
-}
-
-/* For servers that may ignore the condition on the write itself. Keys that may only write rely on that. */
-static bool look_first(const S3Upload *upload, GError **error)
-{
-    const Quirks *quirks = upload->store->address.quirks;
-    g_autoptr(GError) cause = NULL;
-    Owner owner = upload->exclusive && !quirks->exclusive_is_sure ? find_owner(upload, &cause) : OWNER_NONE;
-    if (owner == OWNER_OTHER)
-        return fail_exists(error);
-    if (!cause || (error_is(cause, ERROR_DENIED) && quirks->exclusive_header))
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return fail_in(error, "can't tell whether it exists");
+        upload->store, &(Request){.method = "HEAD", .key = upload->key}, NULL, upload->cancel, NULL);
+    const char *mark =
+        call ? first_of(http_header(call, MARK_HEADER), http_header(call, "x-oss-meta-lakemount-upload"))
+             : NULL;
+    return g_strcmp0(mark, upload->mark) == 0;
 }
 
 /* Sends the request that makes the object appear. */
-static bool publish(S3Upload *upload, const Request *plain, GError **error)
+static bool publish(S3Upload *upload, const Request *request, GError **error)
 {
-    const Quirks *quirks = upload->store->address.quirks;
-    Request request = *plain;
-    if (upload->exclusive)
-        http_headers_add(&request.headers, quirks->exclusive_header, quirks->exclusive_value);
-    g_auto(Tries) tries = {0};
     g_autoptr(GError) cause = NULL;
-    g_autoptr(HttpCall) call = send_body(upload, request, &tries, &cause);
-    if (!call && upload->exclusive && tries.status == 501 && find_owner(upload, NULL) == OWNER_NONE) {
-        g_clear_error(&cause);
-        call = send_body(upload, *plain, NULL, &cause);
-    }
-    bool exists = error_is(cause, ERROR_CHANGED) || error_is(cause, ERROR_EXISTS);
-    if (call || ((exists || error_is(cause, ERROR_NOT_FOUND)) && find_owner(upload, NULL) == OWNER_US))
+    g_autoptr(HttpCall) call = send_body(upload, *request, &cause);
+    if (call || (error_is(cause, ERROR_NOT_FOUND) && is_ours(upload)))
         return true;
-    if (exists)
-        return fail_exists(error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
@@ -179,9 +138,9 @@ static bool finish(Upload *base, GError **error)
     if (!upload->id) {
         Request request = {.method = "PUT", .body = upload->part.data, .length = upload->part.length};
         http_headers_add(&request.headers, MARK_HEADER, upload->mark);
-        return look_first(upload, error) && publish(upload, &request, error);
+        return publish(upload, &request, error);
     }
-    if (!send_part(upload, error) || !look_first(upload, error))
+    if (!send_part(upload, error))
         return false;
     g_autoptr(GString) query = g_string_new("");
     sigv4_add_parameter(query, "uploadId", upload->id);
@@ -227,7 +186,7 @@ static void clear(Upload *base)
     g_free(upload->key);
 }
 
-Upload *s3_upload(Store *base, const char *key, bool exclusive, const Cancel *cancel, GError **error)
+Upload *s3_upload(Store *base, const char *key, const Cancel *cancel, GError **error)
 {
     if (!cancel_check(cancel, error))
         return NULL;
@@ -237,7 +196,6 @@ Upload *s3_upload(Store *base, const char *key, bool exclusive, const Cancel *ca
                          .cancel = cancel,
                          .key = g_strconcat(base->info.prefix, key, NULL),
                          .mark = g_uuid_string_random(),
-                         .exclusive = exclusive,
                          .receipt = g_string_new("")};
     return &upload->base;
 }

@@ -36,7 +36,7 @@ static bool deliver(Courier *courier, const Outgoing *outgoing, GError **error)
     int file = outgoing->key ? open(outgoing->path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return fail_errno(error, "%s", outgoing->path);
-    g_autoptr(Upload) upload = store_upload(courier->store, outgoing->key, false, NULL, error);
+    g_autoptr(Upload) upload = store_upload(courier->store, outgoing->key, NULL, error);
     bool done = upload && copy_file(file, upload, outgoing->path, error) &&
                 (unlink(outgoing->path) == 0 || fail_errno(error, "%s", outgoing->path));
     close(file);

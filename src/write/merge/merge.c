@@ -46,7 +46,7 @@ static bool copy_shard(Copying *copying, Connection *connection, Shard *shard, c
     g_auto(Schema) header = merge_target_header(target, &shard->columns);
     g_autoptr(Reader) reader = database_read(connection, shard->table, &shard->columns, error);
     g_autoptr(Part) part =
-        reader ? part_open(merge->destination, shard->key, &part_csv, &header, false, cancel, error) : NULL;
+        reader ? part_open(merge->destination, shard->key, &part_csv, &header, cancel, error) : NULL;
     if (!part)
         return false;
     Batch batch;
