@@ -48,3 +48,9 @@ static inline unsigned lanes_digits(Lanes lanes)
 {
     return lanes_bits((Lanes)(lanes - '0' <= 9));
 }
+
+/* The bytes that make CSV quote a cell. */
+static inline Lanes lanes_csv_special(Lanes lanes)
+{
+    return (Lanes)((lanes == ',') | (lanes == '"') | (lanes == '\n') | (lanes == '\r'));
+}

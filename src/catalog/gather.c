@@ -101,8 +101,8 @@ static bool declare(const Visit *visit, const Table *table, Snapshot *snapshot, 
     if (!object->key)
         return true;
     g_autoptr(GBytes) text = load_schema_file(visit, table, object, error);
-    g_autofree char *url = store_url(visit->catalog->store, object);
-    return text && (directory_declare(snapshot, text, error) || fail_in(error, "%s", url));
+    return text &&
+           (directory_declare(snapshot, text, error) || store_blame(visit->catalog->store, object, error));
 }
 
 static bool list_place(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,

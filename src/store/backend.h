@@ -55,6 +55,3 @@ bool listing_past_limit(const ListOptions *options, size_t entries, uint64_t byt
 
 /* Orders Objects by the bytes of their keys. */
 int object_compare(const void *one, const void *other);
-
-/* Puts the object's URL before an error. Is false. */
-bool store_blame(const Store *store, const Object *object, GError **error);

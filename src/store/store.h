@@ -76,6 +76,9 @@ static inline unsigned store_width(const Store *store)
 /* The object's full URL or path, for messages and generated files. */
 char *store_url(const Store *store, const Object *object);
 
+/* Puts the object's URL before an error. Is false. */
+bool store_blame(const Store *store, const Object *object, GError **error);
+
 typedef struct {
     GArray *objects;        /* Object, in byte order of keys; directory markers are among them */
     GPtrArray *directories; /* keys ending in "/", in byte order; empty if the listing is recursive */

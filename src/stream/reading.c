@@ -76,8 +76,7 @@ Digest reading_version(const Reading *reading, const TableObject *entry)
 
 bool reading_blame(const Reading *reading, const TableObject *entry, GError **error)
 {
-    g_autofree char *url = store_url(reading->snapshot->store, &entry->object);
-    return fail_in(error, "%s", url);
+    return store_blame(reading->snapshot->store, &entry->object, error);
 }
 
 uint64_t object_part_size(const ObjectPart *part)

@@ -55,19 +55,11 @@ static char *decode(const char *text, size_t length)
     return file_name_text(bytes, count);
 }
 
-static bool has_key(const Partition *partition, const char *key)
-{
-    for (size_t i = 0; i < partition->depth; i++)
-        if (g_ascii_strcasecmp(partition->levels[i].key, key) == 0)
-            return true;
-    return false;
-}
-
 /* A key that comes twice in one path is two columns. */
 static void add_level(Partition *partition, const char *key, const char *value)
 {
     g_autofree char *unique = g_strdup(key);
-    for (unsigned number = 2; has_key(partition, unique); number++) {
+    for (unsigned number = 2; partition_has_key(partition, unique); number++) {
         g_free(unique);
         unique = g_strdup_printf("%s_%u", key, number);
     }

@@ -45,6 +45,14 @@ void partition_add_level(Partition *partition, const char *key, const char *valu
     partition->levels[partition->depth++] = (PartitionLevel){g_strdup(key), g_strdup(value)};
 }
 
+bool partition_has_key(const Partition *partition, const char *key)
+{
+    for (size_t i = 0; i < partition->depth; i++)
+        if (g_ascii_strcasecmp(partition->levels[i].key, key) == 0)
+            return true;
+    return false;
+}
+
 void partition_free(Partition *partition)
 {
     for (size_t i = 0; i < partition->depth; i++) {

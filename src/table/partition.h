@@ -20,5 +20,8 @@ Partition *partition_new(const char *directory);
 void partition_add_level(Partition *partition, const char *key, const char *value); /* extends `path` too */
 void partition_free(Partition *partition);
 
+/* Ignores ASCII case. */
+bool partition_has_key(const Partition *partition, const char *key);
+
 /* Whether `path` is `ancestor` or lies below it. */
 bool partition_path_within(const char *path, const char *ancestor);

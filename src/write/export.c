@@ -26,14 +26,6 @@ typedef struct {
     GHashTable *written; /* keys; under the lock */
 } Plan;
 
-static bool has_level(const Partition *partition, const char *key)
-{
-    for (size_t i = 0; i < partition->depth; i++)
-        if (g_ascii_strcasecmp(partition->levels[i].key, key) == 0)
-            return true;
-    return false;
-}
-
 /* A column stays in the parts if a directory's name would lose any of its values. */
 static bool suits_directories(const View *view, size_t column)
 {
@@ -47,7 +39,7 @@ static bool suits_directories(const View *view, size_t column)
             continue;
         g_autofree char *value = view_partition_value(view, column, partition);
         /* A table format may have been partitioned otherwise when it wrote this object. */
-        if ((snapshot_has_log(view->snapshot) && !has_level(partition, field->name)) ||
+        if ((snapshot_has_log(view->snapshot) && !partition_has_key(partition, field->name)) ||
             (value &&
              (!*value || strlen(value) > LONGEST_DIRECTORY_VALUE || g_str_has_prefix(value, "__HIVE_"))))
             return false;

@@ -132,21 +132,16 @@ typedef struct {
     bool special; /* one makes CSV quote */
 } TextTraits;
 
-static inline Lanes special_lanes(Lanes bytes)
-{
-    return (Lanes)((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
-}
-
 static inline TextTraits scan_text(const char *data, size_t length)
 {
     static const Lanes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     size_t whole = length - length % LANES;
     Lanes all = lanes_load(data + whole) & (Lanes)(positions < (unsigned char)(length - whole));
-    Lanes special = special_lanes(all);
+    Lanes special = lanes_csv_special(all);
     for (size_t at = 0; at < whole; at += LANES) {
         Lanes bytes = lanes_load(data + at);
         all |= bytes;
-        special |= special_lanes(bytes);
+        special |= lanes_csv_special(bytes);
     }
     return (TextTraits){lanes_bits((Lanes)(all >= 0x80)), lanes_bits(special)};
 }

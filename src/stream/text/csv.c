@@ -3,11 +3,6 @@
 
 #include "stream/text/line.h"
 
-static inline Lanes forces_quotes(Lanes bytes)
-{
-    return (Lanes)((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
-}
-
 static inline bool needs_quotes(const Cell *cell)
 {
     if (!cell->length)
@@ -16,7 +11,7 @@ static inline bool needs_quotes(const Cell *cell)
     if (G_UNLIKELY((first == ' ') | (last == ' ') | (first == '\\')) &&
         (first == ' ' || last == ' ' || (cell->length == 2 && (last == 'N' || last == '.'))))
         return true;
-    return !(cell->flags & CELL_CSV_PLAIN) && line_has_special(cell, forces_quotes);
+    return !(cell->flags & CELL_CSV_PLAIN) && line_has_special(cell, lanes_csv_special);
 }
 
 static char *write_quoted(char *out, const Cell *cell)
