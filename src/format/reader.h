@@ -12,7 +12,7 @@
 
 /* Part of every stored head, profile and segment. Raise it when their encoding changes, or when the same
  * object would be read or written differently; what is stored is then made again. */
-#define PROFILE_GENERATION 11
+#define PROFILE_GENERATION 12
 
 typedef enum {
     FORMAT_AUTO,
@@ -56,6 +56,7 @@ typedef struct {
     bool refuse_single_column;
     bool pad_short_rows;
     bool durations_in_seconds;
+    Choice julian; /* the calendar setting, for objects that leave theirs in doubt */
     char *record_path;
     char **item_names; /* for the items of JSON records that are arrays */
     PathColumn *paths; /* these fields come first, and replace keys of the same cleaned name */
@@ -90,6 +91,8 @@ typedef struct {
      * schema. */
     bool (*tested)(void *data, const Field *field);
     bool (*may_match)(void *data, const Field *field, const ValueBounds *bounds);
+    /* Optional. The type that the settings fix for a field of this name, or NULL. */
+    const Type *(*fixed_type)(void *data, const char *name);
     /* Optional. Offered each bad row, which is skipped if this returns true. Otherwise it is an error. */
     bool (*reject)(void *data, uint64_t line, const char *cause, const char *text, size_t length);
     /* What the object's siblings say about a CSV object: that its first row is data, and how wide rows are.

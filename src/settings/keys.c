@@ -45,6 +45,8 @@ const SettingKey setting_keys[] = {
      AT(spelling.date_format)},
     {"decimal-mark", ".|,", "what comes before the fraction of a number", key_parse_decimal_mark, VALUES, 0},
     {"time-zone", "ZONE", "the zone of times that name none", key_parse_zone, VALUES, 0},
+    {"calendar", "auto|gregorian|julian", "how days before 1582 are counted, where an object doesn't say",
+     key_parse_choice, VALUES, AT(reader.julian)},
     {"durations", "count|seconds", "whether Arrow's durations keep their own unit", key_parse_either,
      TABLE_VALUES, AT(reader.durations_in_seconds)},
     {"columns", "NAMES", "names for headerless data", key_parse_ordered_names, NAMES, AT(columns)},

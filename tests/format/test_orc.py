@@ -123,6 +123,15 @@ def test_early_days_follow_the_writers_calendar(tmp_path, footer, attributes, da
     assert values_of(tmp_path, column, 2, footer=footer) == [day, "1582-10-15"]
 
 
+def test_a_day_of_an_unknown_calendar_is_refused(lake):
+    days = struct(day=Column("date", data=signed(-354280)))
+    lake.put({"t/a.orc": build(days, 1)})
+    assert "set calendar" in lake.refusal("lake/t/data.csv")
+    assert lake.cat("lake/t/data.csv", "--set", "calendar=gregorian") == "day\n1000-01-06\n"
+    lake.put({"t/a.orc": build(days, 1, footer={5: orc.message({1: b"org.apache.spark.version", 2: b"2.4.8"})})})
+    assert lake.cat("lake/t/data.csv") == "day\n1000-01-01\n"
+
+
 def test_the_first_day_of_hive_is_kept_in_a_zone_that_had_local_time(tmp_path):
     got = values_of(tmp_path, timestamps(-719164 * 86400 - EPOCH), 1, zone="Asia/Shanghai")
     assert got == ["0001-01-01 00:00:00"]

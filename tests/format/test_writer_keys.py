@@ -82,13 +82,36 @@ def test_early_hive_timestamps_are_julian_and_follow_its_zone_rules(lake, legacy
     "writer, stored, wanted",
     [
         ("parquet-mr version 1.8.1 (build 4aba)", -719164, "0001-01-01"),
-        ("parquet-mr version 1.6.0", -354280, "1000-01-01"),
+        ("parquet-mr version 1.6.0", -141427, "1582-10-15"),
         ("parquet-mr version 1.8.1 (build 4aba)", -719162, "0001-01-01"),
         ("parquet-mr version 1.10.0", -354285, "1000-01-01"),
     ],
 )
-def test_early_hive_is_known_by_its_schema_s_name_and_its_library(lake, writer, stored, wanted):
-    table(lake, by_hive(leaf("day", INT32, ints(stored), fields={6: DATE}, chunk={12: {2: ints(stored)}}), 1, writer))
+def test_some_days_need_no_calendar(lake, writer, stored, wanted):
+    table(lake, by_hive(leaf("day", INT32, ints(stored), fields={6: DATE}), 1, writer))
+    assert column(lake, "day") == [wanted]
+
+
+@pytest.mark.parametrize("writer", ["parquet-mr", "parquet-mr version 1.8.1", "parquet-mr version 1.13.1 (build db4)"])
+def test_a_day_of_an_unknown_calendar_is_refused(lake, writer):
+    table(lake, by_hive(leaf("at", INT32, ints(-354280), fields={6: DATE}, chunk={12: {2: ints(-354280)}}), 1, writer))
+    assert "set calendar" in lake.refusal("lake/t/data.csv")
+    assert "set calendar" in lake.refusal("lake/t/data.parquet")
+    assert column(lake, "at", "--set", "calendar=julian") == ["1000-01-01"]
+    assert column(lake, "at", "--set", "calendar=gregorian") == ["1000-01-06"]
+    assert "set calendar" in table(lake, by_hive(int96("1000-01-01"), 1, writer)).refusal("lake/t/data.csv")
+
+
+@pytest.mark.parametrize("days", [(-719164, -354280), (-719162, -354285)])
+def test_a_column_that_starts_at_the_first_day_shows_its_calendar(lake, days):
+    element = leaf("day", INT32, ints(*days), fields={6: DATE}, chunk={12: {2: ints(days[0])}}, count=2)
+    assert column(table(lake, by_hive(element, 2)), "day") == ["0001-01-01", "1000-01-01"]
+
+
+@pytest.mark.parametrize("library, wanted", [("1.8.3", "1000-01-01"), ("1.12.2", "1000-01-06")])
+def test_spark_was_julian_before_it_named_its_version(lake, library, wanted):
+    footer = {5: [{1: "org.apache.spark.sql.parquet.row.metadata", 2: "{}"}], 6: f"parquet-mr version {library}"}
+    table(lake, {"a.parquet": build(leaf("day", INT32, ints(-354280), fields={6: DATE}), rows=1, footer=footer)})
     assert column(lake, "day") == [wanted]
 
 

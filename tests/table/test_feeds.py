@@ -163,8 +163,29 @@ def test_debezium_in_avro_and_parquet(lake, ending):
 
 
 def test_debezium_needs_no_schema_for_a_decimal_that_has_its_scale(lake):
-    table(lake, {topic(0): events(event("c", n={"scale": 2, "value": "A/I="}, text="A/I="))})
-    assert lake.cat(CSV) == "n,text,op,partition\n10.10,A/I=,c,0\n"
+    table(lake, {topic(0): events(event("c", n={"scale": 2, "value": "A/I="}))})
+    assert lake.cat(CSV) == "n,op,partition\n10.10,c,0\n"
+
+
+def test_debezium_needs_the_scale_of_any_other_decimal(lake):
+    stored = ["AYag", "A/I=", "/A4=", "AA==", None]
+    table(lake, {topic(0): events(*(event("c", id=1, Price=price) for price in stored))})
+    assert "line 2: column Price: it has base64" in lake.refusal(CSV)
+    wanted = [(price and Decimal(price),) for price in ("1000.00", "10.10", "-10.10", "0.00", None)]
+    assert picked(lake, "price", "--set", "column.price=decimal(10,2)") == wanted
+    assert picked(lake, "cost", "--set", "column.cost=decimal(10,2)", "--set", "rename.price=cost") == wanted
+    assert picked(lake, "price", "--set", "column.price=string") == [(price,) for price in stored]
+    assert picked(lake, "id", *settings(select="id")) == [(1,)] * 5
+    assert "or to json" in table(lake, {topic(0): events(event("c", prices=["A/I="]))}).refusal(CSV)
+
+
+def test_debezium_keeps_text_that_is_unlike_a_decimal(lake):
+    texts = ["bolt", "aGVsbG8=", "AAE=", "x+y=", "3q2+796tvu/erb7v3q2+7w==", "a=b="]
+    table(lake, {topic(0): events(*(event("c", text=text, n="1234", m="12.5") for text in texts))})
+    assert picked(lake, "text") == [(text,) for text in texts]
+    fixed = ["--set", "column.n=decimal(9,0)", "--set", "column.m=decimal(9,1)"]
+    assert picked(lake, "n m", *fixed)[0] == (1234, Decimal("12.5"))
+    assert "digits or base64" in lake.refusal(CSV, "--set", "column.n=decimal(9,2)")
 
 
 def test_debezium_decodes_what_its_schema_describes(lake):

@@ -9,7 +9,7 @@
 #include "format/binary/clock.h"
 #include "format/orc/runs.h"
 #include "format/orc/types.h"
-#include "model/batch.h"
+#include "format/reader.h"
 
 /* What the columns of one reader share. */
 /* 2015-01-01 00:00:00, from which timestamps count in the writer's zone. */
@@ -21,7 +21,7 @@ typedef struct {
     size_t max_record, max_block;
     Allowance allowance;
     size_t used, max_used; /* bytes that all columns hold */
-    bool julian;
+    Choice julian;
     JavaClock *clock; /* of the stripe; NULL for UTC */
     int64_t epoch;    /* ORC_EPOCH on that clock, in seconds of UTC */
 } OrcContext;

@@ -75,7 +75,7 @@ static void start_slice(OrcReader *reader)
                      .max_block = request->max_block,
                      .allowance = request->allowance,
                      .max_used = request->memory + 2 * (request->max_block + request->max_record),
-                     .julian = reader->file.julian};
+                     .julian = reader->file.julian ?: request->options->julian};
     reader->next_stripe = first_stripe_from(reader, request->start);
     reader->loader = (OrcLoader){.file = &reader->file,
                                  .columns = reader->columns,

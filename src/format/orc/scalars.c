@@ -199,8 +199,8 @@ static bool make_dates(OrcColumn *column, const int64_t *numbers, Cell *cells, s
 {
     for (size_t i = 0; i < *count; i++) {
         int64_t days = numbers[i];
-        if (column->context->julian && days >= INT32_MIN)
-            days = julian_rebase_day(days);
+        if (days >= INT32_MIN && !julian_settle_day(column->context->julian, &days, error))
+            return false;
         if (days != (int32_t)days)
             return fail(error, ERROR_BAD_DATA, "a date is out of range");
         cells[i] = cell_of_date(&column->text, (int32_t)days);
@@ -253,8 +253,8 @@ static bool make_timestamps(OrcColumn *column, const int64_t *seconds, Cell *cel
             return fail(error, ERROR_BAD_DATA, "a timestamp is out of range");
         if (clock)
             instant.seconds += java_clock_offset(clock, instant.seconds);
-        if (context->julian)
-            instant = julian_rebase_instant(instant);
+        if (!julian_settle_instant(context->julian, &instant, error))
+            return false;
         cells[i] = cell_of_timestamp(&column->text, instant, utc);
     }
     return true;

@@ -50,7 +50,7 @@ static Cell read_bound(const OrcFile *file, const OrcType *type, Cursor range, b
     int64_t number = zigzag_decode(field.number);
     Cell text = {(const char *)field.bytes.at, (uint32_t)cursor_left(&field.bytes), 0}, decimal;
     /* Moving old days between calendars doesn't quite keep their order. */
-    bool usable = field.is_number && !(file->julian && number < 0);
+    bool usable = field.is_number && !(file->julian != CHOICE_NO && number < 0);
     switch (type->kind) {
     case ORC_FLOAT:
         return cell_of_float(arena, (float)real_of(&field));

@@ -21,6 +21,7 @@ enum {
 };
 enum { STRIPE_OFFSET = 1, STRIPE_INDEX_LENGTH, STRIPE_DATA_LENGTH, STRIPE_FOOTER_LENGTH, STRIPE_ROWS };
 enum { ENCRYPTION_VARIANTS = 3 };
+#define SPARK_KEY "org.apache.spark.version"
 enum { WRITER_JAVA };
 enum { CALENDAR_UNKNOWN, CALENDAR_JULIAN_GREGORIAN };
 
@@ -141,8 +142,13 @@ static bool parse_footer(OrcFile *file, Cursor footer, uint64_t footer_offset, G
     /* Iceberg stores Gregorian days whatever calendar the library under it declares. */
     bool iceberg = file->type_count > 1 && file->types[1].id != FIELD_NO_ID;
     file->from_java = numbers[FOOTER_WRITER] == WRITER_JAVA;
-    file->julian = !iceberg && (numbers[FOOTER_CALENDAR] == CALENDAR_JULIAN_GREGORIAN ||
-                                (numbers[FOOTER_CALENDAR] == CALENDAR_UNKNOWN && file->from_java));
+    /* Before the library declared one, Spark and Hive 2 gave it Julian days, and Presto and Hive 3 Gregorian.
+     */
+    bool silent = numbers[FOOTER_CALENDAR] == CALENDAR_UNKNOWN && file->from_java;
+    bool julian = numbers[FOOTER_CALENDAR] == CALENDAR_JULIAN_GREGORIAN ||
+                  (silent && cursor_left(&footer) &&
+                   memmem(footer.at, cursor_left(&footer), SPARK_KEY, strlen(SPARK_KEY)));
+    file->julian = iceberg ? CHOICE_NO : julian ? CHOICE_YES : silent ? CHOICE_AUTO : CHOICE_NO;
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "format/orc/stream.h"
 #include "format/orc/types.h"
+#include "format/reader.h"
 
 /* It lies within the file, after the stripe before it. */
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     uint64_t metadata_offset, metadata_length; /* of the stripes' statistics; 0 long if there are none */
     uint64_t writer_version;
     bool from_java; /* its time zones know no history before 1900 */
-    bool julian;    /* days before 15 October 1582 are counted in the Julian calendar */
+    Choice julian;  /* see julian_settle_day */
 } OrcFile;
 
 static inline const OrcStripe *orc_file_stripe(const OrcFile *file, size_t index)

@@ -14,10 +14,9 @@ typedef struct {
 } ParquetRange;
 
 typedef struct {
-    bool int96_micros; /* INT96 values have no finer digits */
-    bool julian;       /* days before 1582-10-15 are those of the Julian calendar */
-    bool julian_int96;
-    JavaClock *int96_clock; /* the writer moved INT96 values from this zone to UTC; or NULL */
+    bool int96_micros;           /* INT96 values have no finer digits */
+    Choice julian, julian_int96; /* see julian_settle_day */
+    JavaClock *int96_clock;      /* the writer moved INT96 values from this zone to UTC; or NULL */
     bool of_iceberg;
     ParquetRange index;
     GByteArray *durations; /* see parquet_arrow_durations */

@@ -130,20 +130,24 @@ CONVERSION(convert_double)
     return true;
 }
 
-static inline Cell timestamp_cell(const ParquetLeaf *leaf, Instant instant, Arena *arena)
+static inline bool make_timestamp(const ParquetLeaf *leaf, Instant instant, Arena *arena, Cell *cell,
+                                  GError **error)
 {
-    if (G_UNLIKELY(leaf->julian))
-        instant = julian_rebase_instant(instant);
+    if (!julian_settle_instant(leaf->julian, &instant, error))
+        return false;
     if (G_UNLIKELY(leaf->clock))
         instant.seconds += java_clock_offset(leaf->clock, instant.seconds);
-    return cell_of_timestamp(arena, instant, leaf->kind == TYPE_TIMESTAMPTZ);
+    *cell = cell_of_timestamp(arena, instant, leaf->kind == TYPE_TIMESTAMPTZ);
+    return true;
 }
 
 CONVERSION(convert_date)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t day = load_integer(stored, 4, i);
-        cells[i] = cell_of_date(arena, (int32_t)(leaf->julian ? julian_rebase_day(day) : day));
+        if (!julian_settle_day(leaf->julian, &day, error))
+            return false;
+        cells[i] = cell_of_date(arena, (int32_t)day);
     }
     return true;
 }
@@ -160,8 +164,9 @@ CONVERSION(convert_time)
 CONVERSION(convert_timestamp)
 {
     for (size_t i = 0; i < count; i++)
-        cells[i] =
-            timestamp_cell(leaf, calendar_scaled_instant(load_integer(stored, 8, i), leaf->scale), arena);
+        if (!make_timestamp(leaf, calendar_scaled_instant(load_integer(stored, 8, i), leaf->scale), arena,
+                            &cells[i], error))
+            return false;
     return true;
 }
 
@@ -178,7 +183,8 @@ CONVERSION(convert_int96)
             instant = calendar_instant(
                 (int64_t)((uint64_t)day * SECONDS_PER_DAY * MICROS_PER_SECOND + (uint64_t)(nanos / 1000)),
                 MICROS_PER_SECOND);
-        cells[i] = timestamp_cell(leaf, instant, arena);
+        if (!make_timestamp(leaf, instant, arena, &cells[i], error))
+            return false;
     }
     return true;
 }
@@ -319,7 +325,7 @@ bool parquet_leaf_describe(ParquetLeaf *leaf, const ParquetElement *element, con
     leaf->convert = mapping->convert;
     leaf->borrows = mapping->convert == convert_text;
     /* Spark's timestamps without a zone came after its change of calendar. */
-    leaf->julian = dialect->julian && (type->kind == TYPE_DATE || element->utc);
+    leaf->julian = type->kind == TYPE_DATE || element->utc ? dialect->julian : CHOICE_NO;
     if (type->kind == TYPE_DECIMAL && !describe_decimal(leaf, element, type, error))
         return false;
     if (type_has_clock(type->kind) && !describe_clock(leaf, element, dialect, type, error))
@@ -344,7 +350,7 @@ bool parquet_leaf_has_integers(const ParquetLeaf *leaf)
 {
     LeafConvert convert = leaf->convert;
     return convert == convert_signed || convert == convert_decimal_integer || convert == convert_time ||
-           ((convert == convert_date || convert == convert_timestamp) && !leaf->julian);
+           ((convert == convert_date || convert == convert_timestamp) && leaf->julian == CHOICE_NO);
 }
 
 void parquet_leaf_count(ParquetLeaf *leaf, DurationUnit unit, const ParquetDialect *dialect, Type *type)

@@ -20,7 +20,7 @@ struct ParquetLeaf {
     uint32_t max_definition, max_repetition;
     TypeKind kind;
     unsigned precision, scale;
-    bool julian;
+    Choice julian;       /* see julian_settle_day */
     JavaClock *clock;    /* of the writer of an INT96, or NULL; borrowed from the dialect */
     LeafConvert convert; /* NULL leaves bytes as they are */
     bool borrows;        /* conversion makes no new text, and needs its values in order in one buffer */

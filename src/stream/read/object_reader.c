@@ -39,6 +39,14 @@ static bool is_selected(void *data, const Field *field)
     return snapshot_is_partitioned_by(reader->spec->snapshot, field->name);
 }
 
+static const Type *fixed_type(void *data, const char *name)
+{
+    const ReadSpec *spec = ((ObjectReader *)data)->spec;
+    g_autofree char *clean = name_clean(name);
+    return g_hash_table_lookup(spec->fixed_types,
+                               read_spec_column_name(spec, clean, &(Field){.name = (char *)name}));
+}
+
 static int column_of(ObjectReader *reader, const Field *field)
 {
     if (!reader->targets)
@@ -120,6 +128,7 @@ static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, 
     request.wanted = spec->settings->select || reader->query ? is_selected : NULL;
     request.tested = reader->query && reader->query->predicate_count && !part->every_row ? is_tested : NULL;
     request.may_match = may_match;
+    request.fixed_type = fixed_type;
     request.reject = spec->settings->max_bad_rows ? reject : NULL;
     if (part->borrowed && part->borrowed->headerless) {
         request.headerless = true;

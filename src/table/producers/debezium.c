@@ -91,12 +91,17 @@ static uint8_t *decode_bytes(const char *text, size_t *length)
     return bytes;
 }
 
-static bool append_decimal(Buffer *out, const Json *digits, const Json *scale, GError **error)
+/* Connect gives a scale as a number or as text. INT64_MAX if there is none. */
+static int64_t scale_in(const Json *parent)
 {
+    const Json *scale = json_get(parent, "scale");
     int64_t places;
-    if (!json_string(digits) || !scale || !scale->text ||
-        !number_parse_int(scale->text, scale->length, &places) || places < -DECIMAL_WIDEST ||
-        places > DECIMAL_WIDEST)
+    return scale && scale->text && number_parse_int(scale->text, scale->length, &places) ? places : INT64_MAX;
+}
+
+static bool append_decimal(Buffer *out, const Json *digits, int64_t places, GError **error)
+{
+    if (!json_string(digits) || places < -DECIMAL_WIDEST || places > DECIMAL_WIDEST)
         return fail(error, ERROR_BAD_DATA, "a decimal lacks its digits or its scale");
     size_t length;
     g_autofree uint8_t *bytes = decode_bytes(digits->text, &length);
@@ -135,12 +140,12 @@ static bool append_value(Buffer *out, const Json *value, const Json *schema, GEr
     const Json *items = json_get(schema, "items");
     int64_t count;
     if (value->kind == JSON_STRING && g_str_equal(type, "org.apache.kafka.connect.data.Decimal"))
-        return append_decimal(out, value, json_get(json_get(schema, "parameters"), "scale"), error);
+        return append_decimal(out, value, scale_in(json_get(schema, "parameters")), error);
     /* Debezium writes a source's own JSON as a string, so an object with these two keys needs no schema. */
     if (value->kind == JSON_OBJECT && value->count == 2 && json_get(value, "scale") &&
         json_string(json_get(value, "value")) &&
         (!schema || g_str_equal(type, "io.debezium.data.VariableScaleDecimal")))
-        return append_decimal(out, json_get(value, "value"), json_get(value, "scale"), error);
+        return append_decimal(out, json_get(value, "value"), scale_in(value), error);
     for (size_t i = 0; *type && i < G_N_ELEMENTS(counts); i++)
         if (g_str_equal(type, counts[i].name) && json_int(value, &count))
             return append_count(out, count, counts[i].kind, counts[i].per_second, error);
@@ -155,6 +160,55 @@ static bool append_value(Buffer *out, const Json *value, const Json *schema, GEr
     }
     buffer_append_byte(out, ']');
     return true;
+}
+
+static bool is_wanted(const ReaderRequest *request, const char *name)
+{
+    return !request->wanted || request->wanted(request->data, &(Field){.name = (char *)name});
+}
+
+/* Whether text is what JSON makes of a decimal: base64 of an integer in its fewest bytes. With `surely`, it
+ * must also be unlike a word, by its padding, and unlike a UUID or encoded text, by its bytes. */
+static bool may_be_decimal(const Json *value, bool surely)
+{
+    if (value->kind != JSON_STRING || !value->length || value->length % 4 ||
+        value->length > (surely ? 20 : 24) || (surely && value->text[value->length - 1] != '='))
+        return false;
+    size_t length, printable = 0;
+    g_autofree uint8_t *bytes = decode_bytes(value->text, &length);
+    for (size_t i = 0; i < length; i++)
+        printable += g_ascii_isprint(bytes[i]);
+    bool padded = length > 1 && bytes[0] == (bytes[1] & 0x80 ? 0xff : 0);
+    return length && !padded && !(surely && length > 3 && printable == length);
+}
+
+/* Without a schema, a decimal of fixed scale has lost that scale, which only the settings can give back. */
+static bool append_undescribed(Buffer *out, const char *name, const Json *value, const ReaderRequest *request,
+                               GError **error)
+{
+    bool doubtful = may_be_decimal(value, true);
+    for (size_t i = 0; i < json_length(value); i++)
+        doubtful |= may_be_decimal(&value->items[i], true);
+    if (!request->fixed_type || !(doubtful || may_be_decimal(value, false)))
+        return append_value(out, value, NULL, error);
+    const Type *type = request->fixed_type(request->data, name);
+    if (!type && doubtful && is_wanted(request, name))
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "it has base64, which may be a decimal or bytes, and the event has no schema to tell (set "
+            "column.NAME to the source's decimal(p,s), or to %s to keep the text)",
+            json_length(value) ? "json" : "string");
+    if (!type || type->kind != TYPE_DECIMAL || value->kind != JSON_STRING)
+        return append_value(out, value, NULL, error);
+    /* Under decimal.handling.mode=string a value is its digits, with a point if it has a scale. */
+    if (strspn(value->text, G_CSET_DIGITS) < value->length)
+        return append_decimal(out, value, type->scale, error);
+    return type->scale
+               ? fail(error, ERROR_UNSUPPORTED,
+                      "'%s' may be digits or base64, and the event has no schema to tell (set column.NAME "
+                      "to string to keep the text)",
+                      value->text)
+               : append_value(out, value, NULL, error);
 }
 
 /* Uses the end of the buffer as scratch. */
@@ -177,18 +231,18 @@ static bool append_column(Buffer *rows, const Json *value, const Json *schema, b
     text_append_json(rows, name, strlen(name));
     buffer_append_byte(rows, ':');
     bool unavailable = is_unavailable(value, rows);
-    if ((unavailable && deleted) ||
-        (request->wanted && unavailable && !request->wanted(request->data, &(Field){.name = (char *)name})))
+    if (unavailable && (deleted || !is_wanted(request, name))) {
         buffer_append_text(rows, "null");
-    else if (unavailable || !append_value(rows, value, schema, error)) {
+    } else if (unavailable || !(schema ? append_value(rows, value, schema, error)
+                                       : append_undescribed(rows, name, value, request, error))) {
         g_autofree char *shown = text_printable(name, -1);
-        return unavailable ? fail(error, ERROR_UNSUPPORTED,
-                                  "the value of %s is unavailable: the source didn't log it again (leave the "
-                                  "column out "
-                                  "with select; or give the source table REPLICA IDENTITY FULL, and start a "
-                                  "new topic)",
-                                  shown)
-                           : fail_in(error, "column %s", shown);
+        return unavailable
+                   ? fail(error, ERROR_UNSUPPORTED,
+                          "the value of %s is unavailable: the source didn't log it again (leave the "
+                          "column out with select; or give the source table REPLICA IDENTITY FULL, and "
+                          "start a new topic)",
+                          shown)
+                   : fail_in(error, "column %s", shown);
     }
     buffer_append_byte(rows, ',');
     return true;
