@@ -7,6 +7,9 @@ import fcntl
 import gzip
 import os
 import random
+import re
+import shutil
+import signal
 import subprocess
 import termios
 import threading
@@ -176,6 +179,69 @@ def test_two_killed_writers_each_go_on_with_their_own_file(fake_lake):
     assert sorted(column(fake_lake, "id")) == list(range(20_000))
 
 
+def interrupt(lake, data, number=signal.SIGKILL):
+    with ingesting(lake, "--object-size=100K") as process:
+        process.stdin.write(data)
+        wait_until_read(process.stdin)
+        process.send_signal(number)
+        process.stdin.close()
+        process.wait()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stops", [[2001], [300_001, 400_001]])
+def test_a_new_pipe_that_repeats_an_unfinished_one_goes_on(lake, number, stops):
+    data = numbered_rows(40_000).encode()
+    for stop in stops:
+        interrupt(lake, data[:stop], number)
+    ingest(lake, input=data)
+    assert sorted(column(lake, "id")) == list(range(40_000))
+    ingest(lake, input=data)
+    assert len(column(lake, "id")) == 80_000
+    assert [path.name for path in lake.scratch.glob("state/**/spool/*/*")] == ["lock"]
+
+
+def test_a_file_or_a_named_pipe_may_repeat_it_too(lake):
+    data, source, fifo = numbered_rows(2000).encode(), lake.scratch / "input", lake.scratch / "fifo"
+    interrupt(lake, data[:2001])
+    os.mkfifo(fifo)
+    for stop in (3001, 4001):
+        with open(fifo, "r+b", buffering=0) as pipe, ingesting(lake, stdin=pipe):
+            pipe.write(data[:stop])
+            wait_until_read(pipe)
+    source.write_bytes(data)
+    with source.open("rb") as file:
+        ingest(lake, stdin=file)
+    assert sorted(column(lake, "id")) == list(range(2000))
+
+
+def test_a_failed_pipeline_can_be_run_again(fake_lake):
+    fake_lake.server.fault(refuse(403, "AccessDenied"), "put", times=None, before=True)
+    assert fake_lake.run("ingest", f"{fake_lake.source}/t", input=numbered_rows(300).encode()).returncode == 4
+    fake_lake.server.faults.clear()
+    ingest(fake_lake, input=numbered_rows(300).encode())
+    assert column(fake_lake, "id") == list(range(300))
+
+
+def test_what_only_starts_alike_is_not_passed_over(lake):
+    interrupt(lake, b"id,name\n0,banner\n")
+    interrupt(lake, numbered_rows(300).encode())
+    ingest(lake, input=b"id,name\n0,banner\n")
+    ingest(lake, input=numbered_rows(299).encode() + b"7,a longer row than the last\n")
+    assert len(column(lake, "id")) == 602
+
+
+def test_a_long_repeat_that_then_differs_is_refused(lake):
+    data = numbered_rows(40_000).encode()
+    interrupt(lake, data)
+    changed = data.replace(b"\n39000,", b"\n93000,")
+    done = lake.run("ingest", f"{lake.source}/t", input=changed)
+    assert done.returncode == 1 and len(column(lake, "id")) == 40_000
+    shutil.rmtree(re.search(r"or delete (\S+),", done.stderr.decode())[1])
+    ingest(lake, input=changed)
+    assert len(column(lake, "id")) == 80_000
+
+
 def test_a_record_that_a_kill_cut_is_not_taken_for_whole(lake):
     with ingesting(lake) as process:
         process.stdin.write(b"id,n\n1,100\n2,1")
@@ -199,7 +265,7 @@ def test_version_1_of_the_spool(lake):
 
 @pytest.mark.long
 @pytest.mark.parametrize("kind", ["lake", "s3_lake"])
-@pytest.mark.parametrize("through", ["file", "pipe"])
+@pytest.mark.parametrize("through", ["file", "pipe", "cat"])
 def test_kills_lose_and_repeat_nothing(request, kind, through):
     lake, count, chance = request.getfixturevalue(kind), 600_000, random.Random(8)
     source = lake.scratch / "input"
@@ -210,8 +276,14 @@ def test_kills_lose_and_repeat_nothing(request, kind, through):
         with open(writing, "wb") as pipe:
             pipe.write(source.read_bytes() if through == "pipe" else b"")
 
+    @contextlib.contextmanager
     def stream():
-        return source.open("rb") if through == "file" else open(reading, "rb", closefd=False)
+        if through == "cat":
+            with subprocess.Popen(["cat", source], stdout=subprocess.PIPE) as cat:
+                yield cat.stdout
+            return
+        with source.open("rb") if through == "file" else open(reading, "rb", closefd=False) as file:
+            yield file
 
     ingest(lake, input=b"id\n-1\n")
     threading.Thread(target=feed, daemon=True).start()

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define POLL_MILLISECONDS 100
+#define SIGNAL_MILLISECONDS 20
 #define LONGEST_RECORD (16 * MIB)
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     char *parent; /* of this destination's journals */
     Journal *own;
     Courier *courier;
+    uint64_t longest_unfinished; /* of the inputs that may come again */
     /* Microseconds: when the first and last bytes since the last cut came, or 0. */
     int64_t first_arrival, last_arrival;
     int64_t unsynced_since; /* when the oldest byte came that may not be on the disk yet, or 0 */
@@ -141,6 +143,8 @@ static bool inherit(IngestRun *run, Journal *journal, const InputMark *mark, GEr
     bool done =
         cut(run, journal, expected ? INPUT_GOES_ON : INPUT_BROKE_OFF, journal_last_arrival(journal), error) &&
         journal_hand_over(journal, run->own, error);
+    if (expected)
+        run->longest_unfinished = MAX(run->longest_unfinished, journal->mark.consumed);
     journal_close(journal, done && !expected);
     return done;
 }
@@ -163,15 +167,89 @@ static bool take_up_journals(IngestRun *run, GError **error)
 }
 
 /* One process at a time, or one could find its own journal held by another, and start its input afresh. */
-static bool take_up_spool(IngestRun *run, GError **error)
+static int lock_spool(const IngestRun *run, GError **error)
 {
     g_autofree char *path = g_build_filename(run->parent, "lock", NULL);
     int lock =
         g_mkdir_with_parents(run->parent, 0700) == 0 ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (lock >= 0 && flock(lock, LOCK_EX) == 0)
+        return lock;
+    error_set_errno(error, "cannot make a spool in %s (see --spool-dir)", run->parent);
+    if (lock >= 0)
+        close(lock);
+    return -1;
+}
+
+static bool take_up_spool(IngestRun *run, GError **error)
+{
+    int lock = lock_spool(run, error);
     if (lock < 0)
-        return fail_errno(error, "cannot make a spool in %s (see --spool-dir)", run->parent);
-    bool done = (flock(lock, LOCK_EX) == 0 || fail_errno(error, "%s", path)) && take_up_journals(run, error);
+        return false;
+    bool done = take_up_journals(run, error);
     close(lock);
+    return done;
+}
+
+/* Of the journals whose inputs began so, the one that got furthest. */
+static bool find_original(IngestRun *run, const Buffer *opening, Journal **original, GError **error)
+{
+    int lock = lock_spool(run, error);
+    if (lock < 0)
+        return false;
+    GPtrArray *journals = g_ptr_array_new();
+    bool done = adopt_journals(run->parent, journals, error);
+    for (unsigned i = 0; i < journals->len; i++) {
+        Journal *each = journals->pdata[i], *best = *original;
+        done = done && cut(run, each, INPUT_GOES_ON, journal_last_arrival(each), error) &&
+               journal_hand_over(each, run->own, error);
+        if (done && resume_opens_alike(each, opening) && (!best || each->mark.consumed > best->mark.consumed))
+            *original = each;
+        g_clear_pointer(*original == each ? &best : &each, keep_journal);
+    }
+    g_ptr_array_unref(journals);
+    close(lock);
+    courier_wake(run->courier);
+    return done;
+}
+
+/* A pipe that turns out to differ can't be read again, so that is an error. A file is then new input. */
+static bool go_on_after(IngestRun *run, const Journal *original, GError **error)
+{
+    const Ingest *ingest = run->ingest;
+    if (resume_skip(original, ingest->input, ingest->stop)) {
+        log_warning("the input repeats the %" G_GUINT64_FORMAT " bytes that an unfinished run read, so it is "
+                    "taken from there on",
+                    original->mark.consumed);
+        return original == run->own || journal_take_over(run->own, original, error);
+    }
+    return cancel_check(ingest->stop, error) &&
+           (!*run->own->mark.boot ||
+            fail(error, ERROR_FAILED,
+                 "the input starts like that of an unfinished run, but ends or differs within the "
+                 "%" G_GUINT64_FORMAT " bytes that were read then, so none of it was taken (give the same "
+                 "input; or delete %s, to send "
+                 "this one whole)",
+                 original->mark.consumed, original->folder));
+}
+
+/* A command that is run again gives the same bytes through a new pipe, or starts over in a named one. */
+static bool skip_repeat(IngestRun *run, GError **error)
+{
+    const InputMark *mark = &run->own->mark;
+    uint64_t length = !mark->consumed              ? run->longest_unfinished
+                      : mark->named && *mark->boot ? mark->consumed
+                                                   : 0;
+    if (length < RESUME_LEAST_REPEAT)
+        return true;
+    g_auto(Buffer) opening = {0};
+    resume_peek(run->ingest->input, length, &opening, run->ingest->stop);
+    if (mark->consumed)
+        return !resume_opens_alike(run->own, &opening) || go_on_after(run, run->own, error);
+    Journal *original = NULL;
+    bool done =
+        find_original(run, &opening, &original, error) && (!original || go_on_after(run, original, error));
+    if (original)
+        journal_close(original, mark->consumed);
     return done;
 }
 
@@ -258,13 +336,12 @@ static bool read_input(IngestRun *run, bool *ended, GError **error)
         if (moved < 0)
             break;
     }
-    *ended = !moved;
-    /* A writer that was stopped with us may have been in the middle of a record. */
-    return cut_own(run,
-                   !*ended                      ? INPUT_GOES_ON
-                   : cancel_fired(ingest->stop) ? INPUT_BROKE_OFF
-                                                : INPUT_ENDED,
-                   error);
+    /* A writer that was stopped with us may have been in the middle of a record, and may be run again. Its
+     * end can come just before our own signal. */
+    const InputMark *mark = &run->own->mark;
+    bool stopped = !cancel_sleep(ingest->stop, *mark->boot ? SIGNAL_MILLISECONDS : 0, NULL);
+    *ended = !moved && !(stopped && !mark->named && journal_consumed(run->own) >= RESUME_LEAST_REPEAT);
+    return cut_own(run, !*ended ? INPUT_GOES_ON : stopped ? INPUT_BROKE_OFF : INPUT_ENDED, error);
 }
 
 /* An input that wasn't read to its end keeps its journal, to say where to go on. */
@@ -291,7 +368,7 @@ bool ingest_run(Ingest *ingest, GError **error)
     bool ended = false;
     bool done = take_up_spool(&run, error) &&
                 (run.courier = courier_start(ingest->destination, run.own, error)) &&
-                read_input(&run, &ended, error);
+                skip_repeat(&run, error) && read_input(&run, &ended, error);
     if (run.courier && !courier_finish(run.courier, &ingest->objects, done ? error : NULL) && done)
         done = fail_in(error, "records wait in %s until this command is run again", parent);
     if (run.own)

@@ -22,6 +22,7 @@ typedef struct {
     char *rejects_directory; /* the caller frees it */
 } Ingest;
 
-/* First takes up what earlier runs left in the spool. If the input is the pipe or file of such a run, it goes
- * on where that stopped. Fails if records are left that couldn't be uploaded; they stay for the next run. */
+/* First takes up what earlier runs left in the spool. If the input is that of such a run, or repeats it, it
+ * goes on where that stopped. Fails if records are left that couldn't be uploaded; they stay for the next
+ * run. */
 bool ingest_run(Ingest *ingest, GError **error);

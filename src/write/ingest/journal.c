@@ -36,6 +36,7 @@ static void encode_header(const Journal *journal, Buffer *out)
     wire_put_text(out, mark->boot);
     wire_put_text(out, format_name(layout->format));
     wire_put_text(out, layout->delimiter);
+    wire_put_number(out, mark->opening);
     memset(buffer_reserve(out, HEADER_SIZE), 0, HEADER_SIZE);
     out->length = HEADER_SIZE;
 }
@@ -47,7 +48,7 @@ static bool decode_header(Journal *journal, const char *header)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         numbers[i] = wire_number(&wire);
     journal->mark =
-        (InputMark){numbers[1], numbers[2], "", numbers[3], numbers[4], numbers[5], (uint32_t)numbers[6]};
+        (InputMark){numbers[1], numbers[2], "", numbers[3], numbers[4], numbers[5], (uint32_t)numbers[6], 0};
     journal->carried = numbers[7];
     journal->layout = (InputLayout){.skipping = (Skipping)MIN(numbers[8], SKIP_ALL),
                                     .head_length = (uint32_t)numbers[9],
@@ -61,6 +62,7 @@ static bool decode_header(Journal *journal, const char *header)
         if (strcmp(format, format_name(each)) == 0)
             journal->layout.format = each;
     g_strlcpy(journal->layout.delimiter, wire_text(&wire), sizeof journal->layout.delimiter);
+    journal->mark.opening = (uint32_t)wire_number(&wire);
     return !wire.broken && numbers[0] == JOURNAL_FORMAT && journal->layout.head_length <= journal->carried &&
            journal->carried <= journal->length && journal->layout.header_start <= journal->layout.head_length;
 }
@@ -254,9 +256,14 @@ bool journal_cut(Journal *journal, const Buffer *text, size_t used, const InputL
     if (object->length && !store_object(journal, key, object, error))
         return false;
     journal->layout = *layout;
-    journal->mark.consumed += text->length - journal->carried;
-    journal->mark.checksum = segment_checksum(journal->mark.checksum, text->data + journal->carried,
-                                              text->length - journal->carried);
+    InputMark *mark = &journal->mark;
+    const char *fresh = text->data + journal->carried;
+    size_t length = text->length - journal->carried;
+    if (mark->consumed < JOURNAL_OPENING)
+        mark->opening =
+            segment_checksum(mark->checksum, fresh, MIN(length, JOURNAL_OPENING - mark->consumed));
+    mark->checksum = segment_checksum(mark->checksum, fresh, length);
+    mark->consumed += length;
     return start_raw(journal, journal->number + 1, text, used, error);
 }
 
@@ -271,6 +278,20 @@ bool journal_hand_over(const Journal *journal, const Journal *heir, GError **err
             return fail_errno(error, "%s", from);
     }
     return true;
+}
+
+/* The rename leaves exactly one of them with the input. The new .raw then says what the input is now. */
+bool journal_take_over(Journal *journal, const Journal *other, GError **error)
+{
+    g_autofree char *from = raw_path(other, other->number), *to = raw_path(journal, journal->number);
+    g_auto(Buffer) text = {0};
+    if (!journal_read(other, &text, error) || (rename(from, to) != 0 && !fail_errno(error, "%s", from)))
+        return false;
+    journal->layout = other->layout;
+    journal->mark.consumed = other->mark.consumed;
+    journal->mark.checksum = other->mark.checksum;
+    journal->mark.opening = other->mark.opening;
+    return start_raw(journal, journal->number + 1, &text, journal->layout.head_length, error);
 }
 
 static void clear_outgoing(void *data)

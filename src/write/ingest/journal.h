@@ -12,6 +12,8 @@
 
 #include "write/ingest/records.h"
 
+#define JOURNAL_OPENING (256 * KIB)
+
 /* What an input is, as far as it can be known again by a later process. */
 typedef struct {
     uint64_t device, inode;
@@ -20,6 +22,7 @@ typedef struct {
     uint64_t start;    /* where a regular file stood at first */
     uint64_t consumed; /* bytes that were read before this .raw's own */
     uint32_t checksum; /* of those */
+    uint32_t opening;  /* the checksum of their first JOURNAL_OPENING; 0 before 0.4.0 */
 } InputMark;
 
 typedef struct {
@@ -31,6 +34,12 @@ typedef struct {
     uint64_t carried; /* bytes of the .raw's text that were copied from earlier ones */
     uint64_t length;  /* of its text */
 } Journal;
+
+/* All that has been read of its input. */
+static inline uint64_t journal_consumed(const Journal *journal)
+{
+    return journal->mark.consumed + journal->length - journal->carried;
+}
 
 Journal *journal_create(const char *parent, const InputMark *mark, GError **error);
 
@@ -56,6 +65,9 @@ bool journal_cut(Journal *journal, const Buffer *text, size_t used, const InputL
 
 /* Moves its finished objects to another journal. */
 bool journal_hand_over(const Journal *journal, const Journal *heir, GError **error);
+
+/* Makes an empty journal go on where another stopped, which has been cut and has handed over its objects. */
+bool journal_take_over(Journal *journal, const Journal *other, GError **error);
 
 typedef struct {
     char *path, *key;
