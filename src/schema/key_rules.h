@@ -9,10 +9,10 @@
 #define KEY_IN_TWO_LANES                                                                                     \
     "in another partition, so their order is unknown (set latest-by to a column that tells)"
 
-/* And of one that a feed has only updated. */
-#define KEY_ONLY_UPDATED                                                                                     \
-    "is updated, but was never loaded or inserted, so a row has changed its key and the feed doesn't say "   \
-    "which (reload the table in DMS; or set latest-by = _object to keep the row under both keys)"
+/* And of one that a feed updates while it has no row. */
+#define KEY_MOVED                                                                                            \
+    "is updated while it has no row, so a row may have changed its key, and the feed doesn't say which "     \
+    "(reload the table in DMS; or set latest-by = _object to take the changes as they are)"
 
 /* Whether the user has left a feed's order and deletes to its producer. */
 static inline bool key_rules_are_implied(const TableSettings *own)

@@ -71,10 +71,25 @@ def test_dms_tables_of_the_same_shape_stay_apart(lake):
 
 
 def test_dms_refuses_a_row_that_has_changed_its_key(lake):
-    table(lake, {FIRST: "U,1,b\nU,7,c\nU,8,gone\n", SECOND: "U,7,d\nD,8,\n"})
+    table(lake, {FIRST: "U,1,b\nU,7,c\n", SECOND: "U,7,d\nD,8,\n"})
     assert picked(lake, "id", *NAMED) == [(1,), (7,)]  # without a full load, any row may start with an update
-    assert f"{SECOND}: line 1: the key id = '7' is updated" in table(lake, {LOAD: "1,a\n2,c\n"}).refusal(CSV, *NAMED)
+    assert f"{FIRST}: line 2: the key id = '7' is updated" in table(lake, {LOAD: "1,a\n2,c\n"}).refusal(CSV, *NAMED)
     assert picked(lake, "id", *NAMED, *settings(latest_by="_object")) == [(2,), (1,), (7,)]
+
+
+@pytest.mark.parametrize("changes", ["D,2,\nU,2,a\n", "U,7,a\nD,7,\n", "D,2,\nU,2,a\nD,2,\nI,2,c\n"])
+def test_dms_refuses_a_move_to_a_key_that_has_other_changes(lake, changes):
+    table(lake, {LOAD: "1,a\n2,b\n", FIRST: "U,1,a\n", SECOND: changes})
+    assert "is updated while it has no row" in lake.refusal(CSV, *NAMED)
+
+
+def test_dms_changes_keep_their_order_when_keys_do_not_fit_memory(lake):
+    def lines(op):
+        return "".join(f"{op}{n:0200},a\n" for n in range(20_000))
+
+    table(lake, {LOAD: lines(""), f"31-03-2024/{FIRST}": lines("U,") + lines("D,")})
+    table(lake, {f"01-04-2024/{SECOND}": lines("I,") + lines("U,")})
+    assert lake.cat(CSV, *NAMED, "--memory", "32M").count("\n") == 20_001
 
 
 def test_dms_changes_may_lack_the_operation(lake):

@@ -26,6 +26,17 @@ def test_dms_refuses_a_row_that_has_changed_its_key(nightly):
     assert nightly.rows() == ["1|c", "2|b", "3|f", "7|b"]
 
 
+def test_dms_refuses_a_move_to_a_key_that_was_deleted(nightly):
+    table(nightly.set(key="id", columns="id,v").lake, {LOAD: "1,a\n2,b\n", FIRST: "D,2,\n"})
+    nightly.run()
+    for changes in "U,2,a\n", "I,2,c\nD,2,\nU,2,a\n", "U,2,a\nD,2,\n":
+        table(nightly.lake, {SECOND: changes})
+        assert "id = '2' is updated" in nightly.refusal()
+    table(nightly.lake, {SECOND: "I,2,c\nU,2,d\nU,1,e\n"})
+    nightly.run()
+    assert nightly.rows() == ["1|e", "2|d"]
+
+
 @only("sqlite")
 def test_a_full_load_with_names_is_followed_by_its_changes(nightly):
     table(nightly.set(key="id").lake, {LOAD: "id,v\n1,a\n2,b\n"})

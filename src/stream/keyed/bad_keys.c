@@ -122,5 +122,5 @@ bool bad_keys_refuse_moved(const View *view, const CurrentRows *current, uint64_
         return false;
     g_autofree char *place = locate(&seeker);
     g_autofree char *key = key_rules_describe(seeker.rules, &seeker.batch, seeker.row);
-    return fail(error, ERROR_BAD_DATA, "%s: the key %s " KEY_ONLY_UPDATED, place, key);
+    return fail(error, ERROR_BAD_DATA, "%s: the key %s " KEY_MOVED, place, key);
 }

@@ -14,6 +14,6 @@ bool bad_keys_reject(const View *view, CurrentRows *current, const GArray *rows,
 bool bad_keys_refuse_repeat(const View *view, const CurrentRows *current, const uint64_t rows[2],
                             const Cancel *cancel, GError **error);
 
-/* Likewise, for a key that a feed has only updated. */
+/* Likewise, for a key that a feed updates while it has no row. */
 bool bad_keys_refuse_moved(const View *view, const CurrentRows *current, uint64_t row, const Cancel *cancel,
                            GError **error);

@@ -30,7 +30,7 @@ typedef struct {
     GArray *null_keys;  /* rows' numbers, up to one more than max-bad-rows allows */
     uint64_t repeat[2]; /* two rows of one key, whose order is unknown */
     bool has_load;      /* see producer_is_load */
-    uint64_t moved;     /* the first current row of a key that has only updates */
+    uint64_t moved;     /* the first update of a key that has no row then */
     uint32_t *lanes;    /* by an object's rank; NULL unless a feed ranks the rows */
     Buffer record, scratch;
     const Cancel *cancel;
@@ -135,30 +135,27 @@ static int compare_names(const void *one, const void *other, void *names)
                            (Buffer *)names + *(const uint32_t *)other);
 }
 
-/* For each object, its place in the order of objects, with the high byte first. Fills in `lanes` and
- * `has_load`. */
-static uint32_t *rank_objects(Resolver *resolver)
+/* The objects' indexes, from the oldest to the latest. Fills in `lanes` and `has_load`. */
+static uint32_t *order_objects(Resolver *resolver)
 {
     const View *view = resolver->view;
     bool checks = key_rules_are_implied(view->scope.table->settings);
     size_t count = view->object_count;
     g_autofree Buffer *names = g_new0(Buffer, count + 1);
-    g_autofree uint32_t *sorted = g_new(uint32_t, count + 1);
+    uint32_t *order = g_new(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++) {
-        producer_append_order(view->snapshot->producer, view->objects[i].entry->object.key, &names[i]);
-        sorted[i] = i;
-        resolver->has_load |=
-            checks && producer_is_load(view->snapshot->producer, view->objects[i].entry->object.key);
+        const char *key = view->objects[i].entry->object.key;
+        producer_append_order(view->snapshot->producer, key, &names[i]);
+        order[i] = i;
+        resolver->has_load |= checks && producer_is_load(view->snapshot->producer, key);
     }
-    qsort_r(sorted, count, sizeof *sorted, compare_names, names);
-    uint32_t *ranks = g_new(uint32_t, count + 1);
-    for (uint32_t i = 0; i < count; i++) {
-        ranks[sorted[i]] = GUINT32_TO_BE(i);
+    qsort_r(order, count, sizeof *order, compare_names, names);
+    for (uint32_t rank = 0; rank < count; rank++) {
         if (resolver->lanes)
-            memcpy(&resolver->lanes[i], names[sorted[i]].data, LANE_BYTES);
-        buffer_clear(&names[sorted[i]]);
+            memcpy(&resolver->lanes[rank], names[order[rank]].data, LANE_BYTES);
+        buffer_clear(&names[order[rank]]);
     }
-    return ranks;
+    return order;
 }
 
 static bool add_batch(Resolver *resolver, const Batch *batch, RowOrigin *origin, GError **error)
@@ -185,23 +182,31 @@ static bool add_batch(Resolver *resolver, const Batch *batch, RowOrigin *origin,
     return true;
 }
 
+/* Objects come in their order, so that each change of a feed meets the one before it. */
 static bool add_rows(Resolver *resolver, GError **error)
 {
     const View *view = resolver->view;
-    g_autofree uint32_t *ranks = rank_objects(resolver);
+    const Stretch *stretches = resolver->keys->stretches, *end = stretches + resolver->keys->count;
+    g_autofree uint32_t *order = order_objects(resolver);
+    g_autofree size_t *firsts = g_new0(size_t, view->object_count + 1);
+    for (size_t i = resolver->keys->count; i--;)
+        firsts[stretches[i].object] = i;
     g_auto(KeyStreamReader) reader = {.content = resolver->keys};
-    for (size_t i = 0; i < resolver->keys->count; i++) {
-        const Stretch *stretch = &resolver->keys->stretches[i];
-        const CurrentObject *object = &resolver->current->objects[stretch->object];
-        RowOrigin origin = {{(char *)&ranks[stretch->object], sizeof *ranks, 0},
-                            object->entry->object.mtime,
-                            object->bounds[stretch->slice]};
-        reader.offset = stretch->start;
-        reader.end = stretch->start + stretch->segment.length;
-        for (Batch batch = {.rows = 1}; batch.rows;)
-            if (!key_stream_next(&reader, view->schema.count, &batch, resolver->cancel, error) ||
-                !add_batch(resolver, &batch, &origin, error))
-                return false;
+    for (uint32_t rank = 0; rank < view->object_count; rank++) {
+        const CurrentObject *object = &resolver->current->objects[order[rank]];
+        uint32_t rank_bytes = GUINT32_TO_BE(rank);
+        for (const Stretch *stretch = stretches + firsts[order[rank]];
+             stretch < end && stretch->object == order[rank]; stretch++) {
+            RowOrigin origin = {{(char *)&rank_bytes, sizeof rank_bytes, 0},
+                                object->entry->object.mtime,
+                                object->bounds[stretch->slice]};
+            reader.offset = stretch->start;
+            reader.end = stretch->start + stretch->segment.length;
+            for (Batch batch = {.rows = 1}; batch.rows;)
+                if (!key_stream_next(&reader, view->schema.count, &batch, resolver->cancel, error) ||
+                    !add_batch(resolver, &batch, &origin, error))
+                    return false;
+        }
     }
     return true;
 }
@@ -219,13 +224,11 @@ static void mark_winner(void *data, const KeyRecord *winner)
     uint64_t row = row_of(winner);
     if (!winner->deleted)
         resolver->current->bits[row / 8] |= (uint8_t)(1U << row % 8);
-    if (winner->update)
-        resolver->moved = MIN(resolver->moved, row);
 }
 
-static void note_repeat(void *data, const KeyRecord *one, const KeyRecord *other)
+static void note_repeat(Resolver *resolver, const KeyRecord *one, const KeyRecord *other)
 {
-    uint64_t *repeat = ((Resolver *)data)->repeat, first = row_of(one), second = row_of(other);
+    uint64_t *repeat = resolver->repeat, first = row_of(one), second = row_of(other);
     if (MAX(first, second) < repeat[1]) {
         repeat[0] = MIN(first, second);
         repeat[1] = MAX(first, second);
@@ -239,10 +242,13 @@ static uint32_t lane_of(const Resolver *resolver, const KeyRecord *record)
     return resolver->lanes[GUINT32_FROM_BE(object)];
 }
 
-static void compare_lanes(void *data, const KeyRecord *one, const KeyRecord *other)
+static void check_sequence(void *data, const KeyRecord *before, const KeyRecord *record)
 {
-    if (lane_of(data, one) != lane_of(data, other))
-        note_repeat(data, one, other);
+    Resolver *resolver = data;
+    if (record->update && (!before || before->deleted))
+        resolver->moved = MIN(resolver->moved, row_of(record));
+    if (before && (!resolver->lanes || lane_of(resolver, before) != lane_of(resolver, record)))
+        note_repeat(resolver, before, record);
 }
 
 static bool find_winners(Resolver *resolver, GError **error)
@@ -259,9 +265,7 @@ static bool find_winners(Resolver *resolver, GError **error)
         .bytes = content_size(resolver->keys) + 16 * resolver->rows,
         .data = resolver,
         .won = mark_winner,
-        .met = resolver->lanes                 ? compare_lanes
-               : resolver->settings->latest_by ? NULL
-                                               : note_repeat,
+        .met = resolver->lanes || !resolver->settings->latest_by ? check_sequence : NULL,
     });
     bool done = add_rows(resolver, error) && winners_finish(resolver->winners, resolver->cancel, error);
     g_clear_pointer(&resolver->winners, winners_free);

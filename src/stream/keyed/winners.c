@@ -1,5 +1,5 @@
-/* A group is a chain of blocks in the file, and a last block in memory. A block is a link to the one before
- * it, then records: the key's length and two flags, the rank's length, the key, and the rank. Half the
+/* A group is a chain of blocks in the file, and a last block in memory. A block is a link to the next,
+ * then records: the key's length and two flags, the rank's length, the key, and the rank. Half the
  * memory is for blocks, and half for settling one group; a group too large for that is dealt again. */
 #include "stream/keyed/winners.h"
 
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     Buffer block;
-    Link previous;
+    Link first, last; /* of its blocks in the file */
     uint64_t records, bytes;
 } Group;
 
@@ -110,21 +110,31 @@ void winners_free(Winners *winners)
     g_free(winners);
 }
 
-static bool spill_block(Winners *winners, Group *group, GError **error)
+static bool write_at(const Winners *winners, uint64_t offset, const void *bytes, size_t length,
+                     GError **error)
 {
-    const Buffer *block = &group->block;
-    uint64_t offset;
-    if (!(winners->file.pack || scratch_open(winners->options.cache, &winners->file, error)) ||
-        !scratch_extend(&winners->file, block->length, &offset, error))
-        return fail_in(error, "the keys that don't fit --memory");
-    for (size_t done = 0; done < block->length;) {
-        ssize_t written = TEMP_FAILURE_RETRY(pwrite(winners->file.descriptor, block->data + done,
-                                                    block->length - done, (off_t)(offset + done)));
+    for (size_t done = 0; done < length;) {
+        ssize_t written = TEMP_FAILURE_RETRY(pwrite(winners->file.descriptor, (const char *)bytes + done,
+                                                    length - done, (off_t)(offset + done)));
         if (written < 0)
             return fail_errno(error, "cannot write the keys to the cache (see --cache-dir)");
         done += (size_t)written;
     }
-    group->previous = (Link){offset, block->length};
+    return true;
+}
+
+static bool spill_block(Winners *winners, Group *group, GError **error)
+{
+    const Buffer *block = &group->block;
+    Link link = {.length = block->length};
+    if (!(winners->file.pack || scratch_open(winners->options.cache, &winners->file, error)) ||
+        !scratch_extend(&winners->file, block->length, &link.offset, error))
+        return fail_in(error, "the keys that don't fit --memory");
+    if (!write_at(winners, link.offset, block->data, block->length, error) ||
+        (group->last.length && !write_at(winners, group->last.offset, &link, sizeof link, error)))
+        return false;
+    group->first = group->last.length ? group->first : link;
+    group->last = link;
     group->block.length = 0;
     /* One long record doesn't keep its room. */
     if (block->capacity > 2 * winners->block_size)
@@ -140,7 +150,7 @@ bool winners_add(Winners *winners, const KeyRecord *record, GError **error)
         !spill_block(winners, group, error))
         return false;
     if (!group->block.length)
-        buffer_append(&group->block, &group->previous, sizeof(Link));
+        buffer_append(&group->block, &(Link){0}, sizeof(Link));
     put_record(&group->block, record);
     group->records++;
     group->bytes += bytes;
@@ -149,31 +159,34 @@ bool winners_add(Winners *winners, const KeyRecord *record, GError **error)
 
 typedef bool (*TakeRecord)(void *data, const KeyRecord *record, const char *start, GError **error);
 
-/* Uses the group up. */
-static bool drain_group(const Winners *winners, Group *group, TakeRecord take, void *data,
-                        const Cancel *cancel, GError **error)
+static bool take_block(const Buffer *block, TakeRecord take, void *data, GError **error)
 {
-    g_auto(Buffer) block = group->block;
-    group->block = (Buffer){0};
-    while (block.length) {
-        for (const char *at = block.data + sizeof(Link); at < block.data + block.length;) {
-            KeyRecord record;
-            const char *start = at;
-            at = get_record(start, &record);
-            if (!take(data, &record, start, error))
-                return false;
-        }
-        Link link;
-        memcpy(&link, block.data, sizeof link);
-        block.length = 0;
-        if (link.length && pread(winners->file.descriptor, buffer_reserve(&block, link.length), link.length,
-                                 (off_t)link.offset) != (ssize_t)link.length)
-            return fail_errno(error, "cannot read the keys back from the cache");
-        block.length = link.length;
-        if (!cancel_check(cancel, error))
+    for (size_t at = sizeof(Link); at < block->length;) {
+        KeyRecord record;
+        const char *start = block->data + at;
+        at = (size_t)(get_record(start, &record) - block->data);
+        if (!take(data, &record, start, error))
             return false;
     }
     return true;
+}
+
+/* Takes the records in the order in which they were added, and uses the group up. */
+static bool drain_group(const Winners *winners, Group *group, TakeRecord take, void *data,
+                        const Cancel *cancel, GError **error)
+{
+    g_auto(Buffer) last = group->block, block = {0};
+    group->block = (Buffer){0};
+    for (Link link = group->first; link.length; memcpy(&link, block.data, sizeof link)) {
+        block.length = 0;
+        if (pread(winners->file.descriptor, buffer_reserve(&block, link.length), link.length,
+                  (off_t)link.offset) != (ssize_t)link.length)
+            return fail_errno(error, "cannot read the keys back from the cache");
+        block.length = link.length;
+        if (!take_block(&block, take, data, error) || !cancel_check(cancel, error))
+            return false;
+    }
+    return take_block(&last, take, data, error) && cancel_check(cancel, error);
 }
 
 static Slot *find_slot(const KeyTable *table, uint32_t hash, const KeyRecord *record, KeyRecord *held)
@@ -211,9 +224,8 @@ static bool enter_record(void *data, const KeyRecord *record, const char *start,
     KeyRecord held = {0};
     Slot *slot = find_slot(table, hash, record, &held);
     size_t size = (size_t)(record->rank + record->rank_length - start);
-    if (slot->record && options->met)
-        options->met(options->data, &held, record);
-    bool mixed = slot->record && held.update != record->update;
+    if (options->met)
+        options->met(options->data, slot->record ? &held : NULL, record);
     if (!slot->record || memcmp(record->rank, held.rank, MIN(record->rank_length, held.rank_length)) >= 0) {
         table->count += !slot->record;
         if (size > slot->room)
@@ -221,8 +233,6 @@ static bool enter_record(void *data, const KeyRecord *record, const char *start,
         else
             memcpy(slot->record, start, size);
     }
-    if (mixed)
-        *slot->record &= ~UPDATE_BIT;
     return true;
 }
 
@@ -252,11 +262,9 @@ static bool deal_again(Winners *winners, Group *group, const Cancel *cancel, GEr
 {
     /* The next level needs the memory of this one's blocks. */
     for (Group *other = group + 1; other < winners->groups + winners->group_count; other++) {
-        if (other->block.length > sizeof(Link) && !spill_block(winners, other, error))
+        if (other->block.length && !spill_block(winners, other, error))
             return false;
         buffer_clear(&other->block);
-        if (other->records)
-            buffer_append(&other->block, &other->previous, sizeof(Link));
     }
     WinnersOptions options = winners->options;
     options.records = group->records;

@@ -12,8 +12,7 @@
 typedef struct {
     const char *key, *rank;
     size_t key_length, rank_length;
-    bool deleted;
-    bool update; /* a winner has this only if all the records of its key do */
+    bool deleted, update; /* only carried along */
 } KeyRecord;
 
 typedef struct {
@@ -22,8 +21,9 @@ typedef struct {
     uint64_t records, bytes; /* about how many there will be, and the length of their keys and ranks */
     void *data;
     void (*won)(void *data, const KeyRecord *winner); /* once for each key, in no order */
-    /* Optional. Called whenever two records of one key meet. */
-    void (*met)(void *data, const KeyRecord *one, const KeyRecord *other);
+    /* Optional. Called for each record, with the winner of those of its key that were added before it, or
+     * NULL. */
+    void (*met)(void *data, const KeyRecord *before, const KeyRecord *record);
 } WinnersOptions;
 
 typedef struct Winners Winners;

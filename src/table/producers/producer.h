@@ -95,8 +95,8 @@ static inline bool producer_ranks(const Producer *producer, char *const *latest_
     return producer && producer->order && !latest_by;
 }
 
-/* Whether the key is that of such a full load. Each row then starts with a load or an insert, so a key that
- * has nothing but updates was once another, whose row can't be found. */
+/* Whether the key is that of such a full load. Each row then starts with a load or an insert, so an update
+ * of a key that has no row may be that of a row which had another key, and can't be found. */
 bool producer_is_load(const Producer *producer, const char *key);
 
 /* Applies `choose`, `refusal` and `settings`. */

@@ -252,7 +252,7 @@ static bool rank_stage(TableSync *run, const KeyRules *rules, const GPtrArray *g
     SyncTarget *target = run->target;
     return target_execute(target, "find_latest", NULL, error) && stage_older_rows(run, rules, gone, error) &&
            (!key_rules_are_implied(run->scope.table->settings) || !has_full_load(run) ||
-            refuse_key(run, "find_only_updated", KEY_ONLY_UPDATED, error)) &&
+            refuse_key(run, "find_moved", KEY_MOVED, error)) &&
            target_execute_where(target, "delete_ranks", gone, NULL, error) &&
            (!producer_ranks(run->view->snapshot->producer, run->scope.table->settings->latest_by) ||
             refuse_key(run, "find_other_lane", "has changes in one and " KEY_IN_TWO_LANES, error)) &&
