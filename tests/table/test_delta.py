@@ -192,18 +192,31 @@ def test_a_partition_time_without_a_zone_obeys_the_setting(lake):
         ("WRITE", {"numFiles": "3", "numOutputRows": "3"}, "1 added rows, but its commitInfo says 3"),
         ("OPTIMIZE", {"numRemovedFiles": "1"}, "0 removed files"),
         ("MERGE", {"numTargetFilesRemoved": "1", "numOutputRows": "9"}, "0 removed files"),
+        ("UPDATE", {"numAddedFiles": "2"}, "1 added files"),
+        ("MERGE", {"num_target_files_added": 2}, "1 added files"),
+        ("REPLACE TABLE AS SELECT", {}, "it overwrites 1 files, but removes 0"),
     ],
 )
-def test_spark_s_metrics_show_a_cut_commit(lake, operation, metrics, words):
+def test_its_commit_info_shows_a_cut_commit(lake, operation, metrics, words):
     table, key = DeltaTable(), f"_delta_log/{2:020}.json"
     old, one, two = (table.add({"id": ids}) for ids in ([7], [1], [2, 3]))
     one["add"]["stats"], two["add"]["stats"] = '{"numRecords":1}', '{"numRecords":2}'
     table.commit(old)
-    info = {"commitInfo": {"operation": operation, "operationMetrics": metrics}}
+    info = {"commitInfo": {"operation": operation, "operationMetrics": metrics, "readVersion": 1}}
     objects = table.commit(info, one, two, {"remove": old["add"]})
     assert read_ids(put_table(lake, objects)) == [1, 2, 3]
     objects[key] = b"".join(objects[key].splitlines(keepends=True)[:2])
     assert words in put_table(lake, objects).refusal(CSV)
+
+
+@pytest.mark.parametrize(("read", "parameters"), [(0, {}), (1, {"predicate": "id = 2"}), (1, {"replaceOnCond": "id"})])
+def test_an_overwrite_may_leave_files(lake, read, parameters):
+    table = DeltaTable()
+    table.commit(table.add({"id": [1]}))
+    info = {"operation": "WRITE", "readVersion": read, "operationParameters": {"mode": "Overwrite"} | parameters}
+    info["operationMetrics"] = {"num_added_files": 2}
+    objects = table.commit({"commitInfo": info}, table.add({"id": [2]}), {"cdc": {"path": "_change_data/a.parquet"}})
+    assert read_ids(put_table(lake, objects)) == [1, 2]
 
 
 @pytest.mark.parametrize("witness", ["checksum", "metrics"])

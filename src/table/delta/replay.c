@@ -11,12 +11,13 @@ enum {
     COLUMN_PROTOCOL,
     COLUMN_SIDECAR,
     COLUMN_INFO,
+    COLUMN_CHANGES,
     COLUMN_COUNT
 };
 
 /* What a commit holds; or what its commitInfo says that it holds, at least. */
 typedef struct {
-    int64_t added, removed; /* files */
+    int64_t added, removed; /* files. Those of the change feed count as added, as they do for delta-rs */
     int64_t rows;           /* in those added; INT64_MAX if their statistics don't tell */
 } CommitCounts;
 
@@ -27,7 +28,9 @@ typedef struct {
     Json *protocol, *metadata;
     GPtrArray *actions;  /* FileAction */
     GPtrArray *sidecars; /* their paths */
+    int64_t version, change_files;
     CommitCounts promised;
+    bool overwrites; /* it replaces all that the version before it had in the partitions that it writes */
 } LogPart;
 
 typedef struct {
@@ -98,34 +101,59 @@ static bool add_action(LogPart *part, const Json *json, const char *path, bool a
     return vector_descriptor_parse(json_get(json, "deletionVector"), &action->vector, error);
 }
 
-/* Spark writes its metrics as strings. */
-static int64_t metric(const Json *info, const char *name)
+/* The greatest of the metrics with these names. Spark writes them as strings. */
+static int64_t metric(const Json *info, const char *const *names)
 {
-    const Json *value = json_get(json_get(info, "operationMetrics"), name);
-    int64_t count;
-    return value && value->text && number_parse_int(value->text, value->length, &count) ? count : 0;
+    int64_t greatest = 0, count;
+    for (; *names; names++) {
+        const Json *value = json_get(json_get(info, "operationMetrics"), *names);
+        if (value && value->text && number_parse_int(value->text, value->length, &count))
+            greatest = MAX(greatest, count);
+    }
+    return greatest;
 }
 
-/* Only some metrics are sure to count actions. Spark's of added files include empty ones that it never
- * commits, and where it replaces some rows, its count of rows may include those of the change feed. */
-static CommitCounts read_promise(const Json *info)
+static bool replaces_some_rows(const Json *parameters)
 {
-    static const char *const writes[] = {"WRITE", "CREATE TABLE AS SELECT", "STREAMING UPDATE", NULL};
-    static const char *const rewrites[] = {"DELETE", "UPDATE", "MERGE", "OPTIMIZE", NULL};
+    for (size_t i = 0; parameters && parameters->kind == JSON_OBJECT && i < parameters->count; i++)
+        if (g_str_equal(parameters->items[i].key, "predicate") ||
+            g_str_has_prefix(parameters->items[i].key, "replace"))
+            return true;
+    return false;
+}
+
+/* Only some metrics are sure to count actions. Spark's numFiles includes empty files that it never commits,
+ * and where it replaces some rows, its count of rows may include those of the change feed. */
+static void read_promise(LogPart *part, const Json *info)
+{
+    /* clang-format off */
+    static const char *const writes[] = {
+        "WRITE", "STREAMING UPDATE", "CREATE TABLE AS SELECT", "REPLACE TABLE AS SELECT",
+        "CREATE OR REPLACE TABLE AS SELECT", NULL};
+    static const char *const rewrites[] = {"DELETE", "UPDATE", "MERGE", "OPTIMIZE", "RESTORE", "TRUNCATE", NULL};
+    static const char *const added[] = {
+        "numAddedFiles", "numTargetFilesAdded", "numRestoredFiles", /* Spark's, and then delta-rs's */
+        "num_added_files", "num_target_files_added", "numFilesAdded", "numRestoredFile", NULL};
+    static const char *const removed[] = {
+        "numRemovedFiles", "numTargetFilesRemoved",
+        "num_removed_files", "num_target_files_removed", "numFilesRemoved", "numRemovedFile", NULL};
+    static const char *const rows[] = {"numOutputRows", NULL};
+    /* clang-format on */
     const char *operation = files_json_string(info, "operation", "");
-    if (g_strv_contains(rewrites, operation))
-        return (CommitCounts){
-            .removed = MAX(metric(info, "numRemovedFiles"), metric(info, "numTargetFilesRemoved"))};
-    if (!g_strv_contains(writes, operation))
-        return (CommitCounts){0};
-    bool replaces_some = json_get(json_get(info, "operationParameters"), "predicate");
-    return (CommitCounts){metric(info, "num_added_files"), metric(info, "num_removed_files"),
-                          replaces_some ? 0 : metric(info, "numOutputRows")};
+    const Json *parameters = json_get(info, "operationParameters");
+    bool write = g_strv_contains(writes, operation), plain = write && !replaces_some_rows(parameters);
+    if (write || g_strv_contains(rewrites, operation))
+        part->promised =
+            (CommitCounts){metric(info, added), metric(info, removed), plain ? metric(info, rows) : 0};
+    /* Files that were appended meanwhile may stay. */
+    part->overwrites =
+        plain && files_json_int(info, "readVersion", -1) == part->version - 1 &&
+        (strstr(operation, "REPLACE") || g_str_equal(files_json_string(parameters, "mode", ""), "Overwrite"));
 }
 
 static CommitCounts count_actions(const LogPart *part)
 {
-    CommitCounts counts = {0};
+    CommitCounts counts = {.added = part->change_files};
     for (size_t i = 0; i < part->actions->len; i++) {
         const FileAction *action = part->actions->pdata[i];
         ++*(action->added ? &counts.added : &counts.removed);
@@ -153,7 +181,11 @@ static bool take_action(LogPart *part, size_t column, const Cell *cell, GError *
     if (!json)
         return false;
     if (column == COLUMN_INFO) {
-        part->promised = read_promise(json);
+        read_promise(part, json);
+        return true;
+    }
+    if (column == COLUMN_CHANGES) {
+        part->change_files++;
         return true;
     }
     if (column == COLUMN_METADATA || column == COLUMN_PROTOCOL) {
@@ -188,7 +220,7 @@ static bool read_part(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
     LogPart *part = job->parts[index];
     /* A checkpoint's removals are only for VACUUM, and can outnumber its live files. */
     RowVisitor visitor = {{"add", part->checkpoint ? "" : "remove", "metaData", "protocol", "sidecar",
-                           part->checkpoint ? "" : "commitInfo"},
+                           part->checkpoint ? "" : "commitInfo", part->checkpoint ? "" : "cdc"},
                           visit_row,
                           part};
     Store *store = job->home->store;
@@ -230,6 +262,27 @@ static char *identify(const TableHome *home, const char *path)
     return delta_locate(home, path, &object, NULL) ? store_url(home->store, &object) : g_strdup(path);
 }
 
+/* Spark lists what an overwrite removes last, and older versions don't count it. */
+static bool check_overwrite(const LogPart *part, const DeltaState *before, GError **error)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    int64_t removed = 0, replaced = 0;
+    for (size_t i = 0; i < part->actions->len; i++) {
+        const FileAction *action = part->actions->pdata[i];
+        if (action->added)
+            g_hash_table_add(written, action->partition_values ?: "");
+        removed += !action->added;
+    }
+    GHashTableIter files;
+    void *live;
+    for (g_hash_table_iter_init(&files, before->files); g_hash_table_iter_next(&files, NULL, &live);)
+        replaced += g_hash_table_contains(written, ((FileAction *)live)->partition_values ?: "");
+    return removed >= replaced ||
+           fail(error, ERROR_BAD_DATA,
+                "it is cut short: it overwrites %" G_GINT64_FORMAT " files, but removes %" G_GINT64_FORMAT,
+                replaced, removed);
+}
+
 static void apply(const TableHome *home, LogPart *part, DeltaState *state)
 {
     if (part->protocol) {
@@ -259,7 +312,9 @@ bool delta_replay(const TableHome *home, const GArray *segment, DeltaState *stat
     g_autoptr(GPtrArray) sidecars = g_ptr_array_new_with_free_func(part_free);
     for (size_t i = 0; i < segment->len; i++) {
         const LogFile *file = &g_array_index(segment, LogFile, i);
-        g_ptr_array_add(parts, part_new(object_copy(file->object), file->parts));
+        LogPart *part = part_new(object_copy(file->object), file->parts);
+        part->version = file->version;
+        g_ptr_array_add(parts, part);
     }
     if (!read_parts(home, parts, cancel, error))
         return false;
@@ -271,8 +326,12 @@ bool delta_replay(const TableHome *home, const GArray *segment, DeltaState *stat
     state->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, action_free);
     for (size_t i = 0; i < sidecars->len; i++)
         apply(home, sidecars->pdata[i], state);
-    for (size_t i = 0; i < parts->len; i++)
-        apply(home, parts->pdata[i], state);
+    for (size_t i = 0; i < parts->len; i++) {
+        LogPart *part = parts->pdata[i];
+        if (part->overwrites && !check_overwrite(part, state, error))
+            return store_blame(home->store, &part->object, error);
+        apply(home, part, state);
+    }
     return true;
 }
 
