@@ -17,6 +17,15 @@ void digest_add_text(Buffer *fields, const char *text); /* NULL differs from "" 
 void digest_add(Buffer *fields, const Digest *digest);
 
 Digest digest_of(const Buffer *fields);
+
+/* A digest of two digests that costs nothing. Mixing the second in again takes it out. */
+static inline Digest digest_mix(Digest one, const Digest *other)
+{
+    for (size_t i = 0; i < sizeof one.bytes; i++)
+        one.bytes[i] ^= other->bytes[i];
+    return one;
+}
+
 void digest_format(const Digest *digest, char text[DIGEST_TEXT_SIZE]);
 
 /* For GHashTable keys that point at a Digest. */

@@ -75,8 +75,8 @@ void cache_add(Cache *cache, const Digest *key, const Segment *segment)
         segment->pack->unsaved = true;
 }
 
-/* The file is opened too, if it can be. */
-static bool pin_entry(Cache *cache, const Digest *key, Segment *segment, PackFile *file)
+/* The file is opened too, if it can be, unless the search already shows the segment to be whole. */
+static bool pin_entry(Cache *cache, uint64_t search, const Digest *key, Segment *segment, PackFile *file)
 {
     LOCKED(&cache->lock);
     pack_load_all(cache);
@@ -85,11 +85,14 @@ static bool pin_entry(Cache *cache, const Digest *key, Segment *segment, PackFil
         return false;
     /* Either call detaches the entry if the file is gone. */
     Pack *pack = entry->segment.pack;
-    if (pack && pack_pin(pack)) {
-        if (pack_open(pack))
+    bool stamped = pack && pack->search >= search;
+    if (pack && pack_pin(pack) && !(stamped && entry->segment.checked == pack->touches)) {
+        if ((stamped ? pack_borrow : pack_open)(pack)) {
             *file = (PackFile){pack, pack->descriptor, pack->touches};
-        else if (pack->gone)
+            pack->search = MAX(pack->search, search);
+        } else if (pack->gone) {
             pack_unpin(pack);
+        }
     }
     *segment = entry->segment;
     if (segment->index)
@@ -154,10 +157,20 @@ bool segment_read(Segment *segment, uint64_t offset, void *out, size_t length)
            pread(file.descriptor, out, length, (off_t)(segment->offset + offset)) == (ssize_t)length;
 }
 
+uint64_t cache_begin_search(Cache *cache)
+{
+    return ++cache->searches;
+}
+
 bool cache_find(Cache *cache, const Digest *key, Segment *segment)
 {
+    return cache_search(cache, cache_begin_search(cache), key, segment);
+}
+
+bool cache_search(Cache *cache, uint64_t search, const Digest *key, Segment *segment)
+{
     g_auto(PackFile) file = {0};
-    if (!pin_entry(cache, key, segment, &file))
+    if (!pin_entry(cache, search, key, segment, &file))
         return false;
     /* A pack that can't be opened now, for lack of descriptors, is checked when it is read. */
     if (!file.pack || segment->checked == file.touches)

@@ -42,6 +42,10 @@ uint64_t cache_used(Cache *cache);
 /* False if nothing is known of the key. */
 bool cache_find(Cache *cache, const Digest *key, Segment *segment);
 
+/* The same for many keys. Within one search, a pack's file is looked at once for signs of damage. */
+uint64_t cache_begin_search(Cache *cache);
+bool cache_search(Cache *cache, uint64_t search, const Digest *key, Segment *segment);
+
 /* Names a segment that a spool has made. */
 void cache_add(Cache *cache, const Digest *key, const Segment *segment);
 

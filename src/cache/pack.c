@@ -87,6 +87,7 @@ void pack_unpin(Pack *pack)
     close_descriptor(pack);
     cache_folder_unpin(cache->folder, pack->id);
     pack->appendable = pack->unsaved = false;
+    pack->search = 0;
     offer_room(pack);
     if (pack->entries->len && !pack->damaged)
         return;
@@ -136,13 +137,20 @@ void pack_check_stamp(Pack *pack)
     }
 }
 
-bool pack_open(Pack *pack)
+bool pack_borrow(Pack *pack)
 {
     if (pack->gone || (pack->descriptor < 0 && !open_descriptor(pack)))
         return false;
     dequeue(&pack->cache->idle, &pack->idle_link);
     pack->borrowers++;
     pack->pins++;
+    return true;
+}
+
+bool pack_open(Pack *pack)
+{
+    if (!pack_borrow(pack))
+        return false;
     if (!pack->writing)
         pack_check_stamp(pack);
     return true;

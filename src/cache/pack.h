@@ -38,6 +38,7 @@ struct Pack {
         slack; /* by which this process has made the file longer, so that small segments needn't each ask */
     struct stat stamp; /* of the file as we last saw or left it */
     unsigned touches;
+    uint64_t search; /* the last in which its stamp was checked; 0 once it has been unpinned */
     GPtrArray *entries;
     GList idle_link, roomy_link; /* their data is set while they are in those queues */
 };
@@ -46,12 +47,13 @@ struct Cache {
     pthread_mutex_t lock; /* guards the rest, and every pack and entry */
     CacheFolder *folder;
     bool loaded;
-    GHashTable *packs;   /* PackId to Pack */
-    size_t packs_swept;  /* how many were left when deleted ones were last looked for */
-    GHashTable *entries; /* Digest to CacheEntry */
-    GQueue evicted;      /* entries without a pack, oldest first */
-    GQueue idle;         /* pinned packs whose descriptor nobody has borrowed, oldest first */
-    GQueue roomy[2];     /* packs that the next segment may go to, best first; the second is for downloads */
+    _Atomic uint64_t searches; /* needs no lock */
+    GHashTable *packs;         /* PackId to Pack */
+    size_t packs_swept;        /* how many were left when deleted ones were last looked for */
+    GHashTable *entries;       /* Digest to CacheEntry */
+    GQueue evicted;            /* entries without a pack, oldest first */
+    GQueue idle;               /* pinned packs whose descriptor nobody has borrowed, oldest first */
+    GQueue roomy[2]; /* packs that the next segment may go to, best first; the second is for downloads */
 };
 
 /* These are called with the lock held. */
@@ -66,7 +68,8 @@ void pack_free(void *data); /* a Pack, for the cache's table */
 bool pack_pin(Pack *pack);  /* false if it is being deleted, and then it is freed */
 void pack_unpin(Pack *pack);
 
-/* Borrows the descriptor of a pinned pack, with another pin. */
+/* Borrows the descriptor of a pinned pack, with another pin. The second checks its stamp too. */
+bool pack_borrow(Pack *pack);
 bool pack_open(Pack *pack);
 void pack_close(Pack *pack);
 

@@ -156,10 +156,7 @@ static bool neighbours_admit(PartitionHeads *neighbours, const ObjectHead *found
 bool catalog_check_heads(CatalogTable *table, const Snapshot *snapshot, const ObjectHead *heads, size_t count,
                          GError **error)
 {
-    bool alike = true;
-    for (size_t i = 1; alike && i < count; i++)
-        alike = schema_same_names(heads[0].fields, heads[i].fields);
-    if (alike || may_mix_stems((const Table *)table, snapshot))
+    if (may_mix_stems((const Table *)table, snapshot))
         return true;
     g_autoptr(GHashTable) partitions = g_hash_table_new_full(NULL, NULL, NULL, neighbours_free);
     for (size_t i = 0; i < count; i++)

@@ -59,7 +59,8 @@ static void add_names(Columns *columns, const ReadSpec *spec, const ProfiledObje
     const Schema *last_fields = NULL;
     const Partition *last_partition = NULL;
     for (const ProfiledObject *object = objects->items; object < objects->items + objects->count; object++) {
-        if (object->profile && !schema_same_names(last_fields, &object->profile->fields)) {
+        if (object->profile && !object->likeness &&
+            !schema_same_names(last_fields, &object->profile->fields)) {
             last_fields = &object->profile->fields;
             g_autofree Field *own = profile_own_fields(object->profile);
             add_fields(&columns->data, &(Schema){own, last_fields->count});
@@ -129,8 +130,10 @@ static int position_of(const int *indexes, size_t count, int index)
     return -1;
 }
 
-static void check_agreement(Columns *columns, const Placed *placed)
+/* False once no key is left that agrees with a data column. */
+static bool check_agreement(Columns *columns, const Placed *placed)
 {
+    bool agrees = false;
     for (unsigned key = 0; key < columns->keys.columns->len; key++) {
         TableColumn *column = column_set_at(&columns->keys, key);
         int level = position_of(placed->levels, placed->partition->depth, (int)key);
@@ -142,7 +145,9 @@ static void check_agreement(Columns *columns, const Placed *placed)
             column->disagrees |= infer_has_values(&profile_field(placed->profile, field)->values);
         else
             column->disagrees |= level >= 32 || !(profile_field(placed->profile, field)->agrees >> level & 1);
+        agrees |= !column->disagrees;
     }
+    return agrees;
 }
 
 static void tally_field(Tally *tally, const ObjectProfile *profile, size_t field,
@@ -177,12 +182,13 @@ ObjectEvidence columns_evidence(const ReadSpec *spec, const ProfiledObject *obje
     return evidence;
 }
 
-/* Returns how many objects have rows. */
+/* Returns how many objects have rows. Neither that nor a tally counts the typical ones. */
 static size_t tally_objects(Columns *columns, const ReadSpec *spec, const ProfiledObjects *objects,
                             Tally *data, Tally *keys)
 {
     Placed placed = {0};
     size_t filled = 0;
+    bool agrees = keys;
     for (const ProfiledObject *object = objects->items; object < objects->items + objects->count; object++) {
         const Partition *partition = object->entry->partition;
         if (keys && partition != placed.partition) {
@@ -196,17 +202,19 @@ static size_t tally_objects(Columns *columns, const ReadSpec *spec, const Profil
         const ObjectProfile *profile = object->profile;
         if (!profile)
             continue;
-        if (!schema_same_names(placed.profile ? &placed.profile->fields : NULL, &profile->fields)) {
+        if (!object->likeness &&
+            !schema_same_names(placed.profile ? &placed.profile->fields : NULL, &profile->fields)) {
             g_free(placed.fields);
             placed.fields = find_all(&columns->data, column_set_spellings(&profile->fields));
         }
         placed.profile = profile;
+        agrees = agrees && (!profile->rows || check_agreement(columns, &placed));
+        if (object->likeness == LIKE_TYPICAL)
+            continue;
         filled += profile->rows != 0;
         ObjectEvidence evidence = columns_evidence(spec, object);
         for (size_t i = 0; i < profile->fields.count; i++)
             tally_field(&data[placed.fields[i]], profile, i, &evidence);
-        if (keys && profile->rows)
-            check_agreement(columns, &placed);
     }
     g_free(placed.fields);
     g_free(placed.levels);

@@ -17,15 +17,6 @@ void profiled_objects_clear(ProfiledObjects *objects)
     *objects = (ProfiledObjects){0};
 }
 
-ReadDepth profiled_depth(const ProfiledObject *object)
-{
-    const ObjectProfile *profile = object->profile;
-    return !profile                         ? READ_NOTHING
-           : profile->depth == PROFILE_FULL ? READ_ALL
-           : profile->rows >= 0             ? READ_TYPES
-                                            : READ_HEAD;
-}
-
 ObjectProfile *profiled_edit(ProfiledObject *object, ProfilePool *pool)
 {
     if (object->profile->references > 1) {
@@ -36,6 +27,7 @@ ObjectProfile *profiled_edit(ProfiledObject *object, ProfilePool *pool)
         object->profile = profile_decode(&decoder, bytes.data, bytes.length);
     }
     object->profile->checksum = (Digest){0};
+    object->grounds = 0;
     return object->profile;
 }
 
@@ -44,4 +36,5 @@ void profiled_set_profile(ProfiledObject *object, ObjectProfile *profile)
     g_clear_pointer(&object->profile, profile_unref);
     object->profile = profile;
     object->unsaved = true;
+    object->grounds = 0;
 }

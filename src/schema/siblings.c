@@ -9,8 +9,6 @@ typedef struct {
     size_t objects;
     bool *typed; /* for each position: some object has typed values there */
     const Schema *first_header, *last_header;
-    const ObjectProfile *last; /* with its spelling, the last to count towards `typed` */
-    const Spelling *spelling;
 } WidthGroup;
 
 typedef struct {
@@ -79,23 +77,12 @@ static Schema own_names(const ReadSpec *spec, const TableObject *entry)
     return pool_share_schema(spec->pool, names);
 }
 
-static void note_typed(WidthGroup *group, const ObjectProfile *profile, const Spelling *spelling)
-{
-    for (size_t i = 0; i < profile->fields.count; i++) {
-        const ValueProfile *values = &profile_field(profile, i)->values;
-        bool seen = spelling == group->spelling && values == &profile_field(group->last, i)->values;
-        group->typed[i] = group->typed[i] || (!seen && infer_type(values, spelling).type.kind != TYPE_STRING);
-    }
-    group->last = profile;
-    group->spelling = spelling;
-}
-
 static void take_census(HeaderCensus *census, const ProfiledObjects *objects)
 {
     const Schema *last = NULL;
     unsigned repeats = 0;
     for (const ProfiledObject *object = objects->items; object < objects->items + objects->count; object++) {
-        if (!takes_part(object))
+        if (object->likeness == LIKE_TYPICAL || !takes_part(object))
             continue;
         const ObjectProfile *profile = object->profile;
         WidthGroup *group = group_of(census, profile->fields.count);
@@ -104,7 +91,10 @@ static void take_census(HeaderCensus *census, const ProfiledObjects *objects)
         if (own.count)
             count_names(census, &own);
         group->objects += own.count == profile->fields.count ? 2 : 1;
-        note_typed(group, profile, spelling);
+        for (size_t i = 0; i < profile->fields.count; i++)
+            group->typed[i] =
+                group->typed[i] ||
+                infer_type(&profile_field(profile, i)->values, spelling).type.kind != TYPE_STRING;
         /* Counting a header twice shows that it is shared. */
         repeats = schema_same_names(last, &profile->first_row) ? repeats + 1 : 0;
         if (repeats < 2)
@@ -221,8 +211,13 @@ static bool is_misread(HeaderCensus *census, const ObjectProfile *profile, bool 
 static bool *find_headers(HeaderCensus *census, const ProfiledObjects *objects)
 {
     bool *has_header = g_new0(bool, objects->count + 1);
-    for (size_t i = 0; i < objects->count; i++) {
+    for (size_t i = 0, first = 0; i < objects->count; i++) {
         const ObjectProfile *profile = objects->items[i].profile;
+        if (objects->items[i].likeness) {
+            has_header[i] = has_header[first];
+            continue;
+        }
+        first = profile ? i : first;
         if (!takes_part(&objects->items[i]))
             continue;
         has_header[i] = !first_row_is_data(census, &objects->items[i]);
@@ -252,11 +247,15 @@ GPtrArray *siblings_settle(ProfiledObjects *objects, const ReadSpec *spec, Colum
 
     GPtrArray *again = g_ptr_array_new();
     const Schema *to_lend = NULL;
+    bool settled = false; /* the last object needed nothing, so nor does one of its form */
     for (size_t i = 0; i < objects->count; i++) {
         ProfiledObject *object = &objects->items[i];
         ObjectProfile *profile = object->profile;
-        bool changed = false;
-        if (takes_part(object) && !object->unsaved && is_misread(&census, profile, has_header[i]))
+        if (!profile || (settled && object->likeness))
+            continue;
+        bool changed = false,
+             misread = takes_part(object) && !object->unsaved && is_misread(&census, profile, has_header[i]);
+        if (misread)
             column_set_gather(withdrawn, &profile->fields);
         Schema own = own_names(spec, object->entry);
         if (has_header[i]) {
@@ -272,6 +271,7 @@ GPtrArray *siblings_settle(ProfiledObjects *objects, const ReadSpec *spec, Colum
         }
         if (changed)
             g_ptr_array_add(again, object);
+        settled = !changed && !misread && !object->unsaved;
     }
     /* An earlier release may have taken the header for a row, and numbered the columns. */
     if (everything && census.last_header && !has_names(&columns->header))

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,11 +25,21 @@ typedef struct {
     char *whole;
 } LocalInput;
 
+/* As %x would, at a fraction of its cost. Returns the end. */
+static char *format_hex(char *out, uint64_t number, char after)
+{
+    for (int shift = (63 - __builtin_clzll(number | 1)) / 4 * 4; shift >= 0; shift -= 4)
+        *out++ = "0123456789abcdef"[number >> shift & 15];
+    *out++ = after;
+    return out;
+}
+
 static void format_etag(const struct stat *status, char etag[ETAG_SIZE])
 {
-    g_snprintf(etag, ETAG_SIZE, "%" PRIx64 "-%" PRIx64 "-%" PRIx64, (uint64_t)status->st_ino,
-               (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec,
-               (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec);
+    etag = format_hex(etag, status->st_ino, '-');
+    etag = format_hex(etag, (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec,
+                      '-');
+    format_hex(etag, (uint64_t)status->st_ctim.tv_sec * 1000000000 + (uint64_t)status->st_ctim.tv_nsec, '\0');
 }
 
 void local_describe(const struct stat *status, Object *object)

@@ -6,6 +6,7 @@
 
 #define PROFILES_AT_ONCE 512 /* in their stored form, and in one transaction */
 #define MOST_PROBLEMS 10000
+#define PREFETCHED 8 /* profiles lie scattered in memory, so one is asked for this far ahead */
 
 struct ProfileStore {
     Catalog *catalog;
@@ -67,13 +68,36 @@ static void load_some(ProfileStore *store, CatalogTable *table, ProfileDecoder *
     }
 }
 
-static GHashTable *index_by_version(const ProfiledObjects *objects)
+static void take_known(ProfiledObject *object, const ProfiledObject *known)
 {
-    GHashTable *profiles = g_hash_table_new(digest_hash, digest_equal);
-    for (size_t i = 0; i < objects->count; i++)
-        if (objects->items[i].profile)
-            g_hash_table_insert(profiles, &objects->items[i].version, objects->items[i].profile);
-    return profiles;
+    object->profile = known->profile ? profile_ref(known->profile) : NULL;
+    object->grounds = known->grounds;
+}
+
+/* Returns how many of the known profiles are still in use. Objects mostly keep their order, so only what
+ * follows the first that has gone or moved is looked up by its version. */
+static size_t match_known(ProfiledObjects *objects, const ProfiledObjects *known)
+{
+    size_t next = 0, live = 0;
+    for (ProfiledObject *object = objects->items;
+         object < objects->items + objects->count && next < known->count; object++)
+        if (digest_equal(&object->version, &known->items[next].version)) {
+            __builtin_prefetch(known->items[MIN(next + PREFETCHED, known->count - 1)].profile, 1);
+            take_known(object, &known->items[next++]);
+            live += object->profile != NULL;
+        }
+    g_autoptr(GHashTable) rest = g_hash_table_new(digest_hash, digest_equal);
+    for (size_t i = next; i < known->count; i++)
+        if (known->items[i].profile)
+            g_hash_table_insert(rest, &known->items[i].version, &known->items[i]);
+    for (size_t i = 0; next < known->count && i < objects->count; i++) {
+        ProfiledObject *object = &objects->items[i];
+        const ProfiledObject *same = object->profile ? NULL : g_hash_table_lookup(rest, &object->version);
+        if (same)
+            take_known(object, same);
+        live += same != NULL;
+    }
+    return live;
 }
 
 ProfiledObjects profile_store_load(ProfileStore *store, CatalogTable *table, const ReadSpec *spec,
@@ -81,24 +105,24 @@ ProfiledObjects profile_store_load(ProfileStore *store, CatalogTable *table, con
 {
     const Snapshot *snapshot = spec->snapshot;
     ProfiledObjects objects = {g_new(ProfiledObject, snapshot->objects->len), 0};
-    g_autoptr(GHashTable) profiles = index_by_version(known);
-    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
-    size_t live = 0;
     for (size_t i = 0; i < snapshot->objects->len; i++) {
         const TableObject *entry = snapshot_object(snapshot, i);
-        if (entry->skipped)
-            continue;
-        ProfiledObject *object = &objects.items[objects.count++];
-        *object = (ProfiledObject){.entry = entry, .version = read_spec_version(spec, entry)};
-        if ((object->problem = load_problem(store, object)))
-            continue;
-        ObjectProfile *profile = g_hash_table_lookup(profiles, &object->version);
-        object->profile = profile ? profile_ref(profile) : NULL;
-        live += profile != NULL;
-        if (profiled_depth(object) < READ_ALL)
-            g_ptr_array_add(wanted, object);
+        if (!entry->skipped)
+            objects.items[objects.count++] =
+                (ProfiledObject){.entry = entry, .version = read_spec_version(spec, entry)};
     }
-    *all_live = live && live == known->count;
+    *all_live = match_known(&objects, known) == known->count && known->count;
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+    for (ProfiledObject *object = objects.items; object < objects.items + objects.count; object++) {
+        if (profiled_depth(object) == READ_ALL)
+            continue;
+        GError *problem = load_problem(store, object);
+        if (problem)
+            profiled_clear(object);
+        else
+            g_ptr_array_add(wanted, object);
+        object->problem = problem;
+    }
     g_auto(ProfileDecoder) decoder = {.pool = spec->pool};
     for (size_t done = 0; done < wanted->len; done += PROFILES_AT_ONCE)
         load_some(store, table, &decoder, (ProfiledObject **)wanted->pdata + done,
@@ -145,6 +169,14 @@ void profile_store_save(ProfileStore *store, CatalogTable *table, ProfiledObject
 bool profiles_check_stems(const ProfiledObjects *objects, const ReadSpec *spec, CatalogTable *table,
                           GError **error)
 {
+    const Schema *first = NULL;
+    bool alike = true;
+    for (const ProfiledObject *object = objects->items; alike && object < objects->items + objects->count;
+         object++)
+        if (object->profile && !object->likeness)
+            alike = schema_same_names(first = first ?: &object->profile->fields, &object->profile->fields);
+    if (alike)
+        return true;
     g_autofree ObjectHead *heads = g_new(ObjectHead, objects->count);
     size_t count = 0;
     for (size_t i = 0; i < objects->count; i++)

@@ -1,6 +1,7 @@
 /* The loop that carries out plans, and saving what they showed. */
 #include "stream/profiler.h"
 
+#include "schema/likeness.h"
 #include "schema/siblings.h"
 #include "table/producers/producer.h"
 
@@ -37,9 +38,10 @@ Digest profiler_basis(const Profiler *profiler, const ReadSpec *spec)
     return digest_of(&fields);
 }
 
-/* Brings the planner's input up to date with the profiles. */
+/* Follows each change to the profiles. */
 static void note_progress(Run *run)
 {
+    likeness_mark(&run->result->objects, run->result->spec);
     for (size_t i = 0; i < run->input.count; i++) {
         const ProfiledObject *object = &run->result->objects.items[i];
         run->objects[i].known = profiled_depth(object);
@@ -109,7 +111,8 @@ static bool check_formats(Run *run, GError **error)
     for (size_t i = 0; i < result->objects.count; i++) {
         const ProfiledObject *object = &result->objects.items[i];
         /* Nothing but white space is of no format. */
-        if (!object->profile || (!object->profile->fields.count && !object->profile->rows))
+        if (!object->profile || object->likeness ||
+            (!object->profile->fields.count && !object->profile->rows))
             continue;
         if (format == FORMAT_AUTO) {
             format = object->profile->layout.format;
@@ -322,7 +325,10 @@ static void drop_ruled_out(Run *run)
             profiled_clear(&objects->items[i]);
         else
             objects->items[kept++] = objects->items[i];
+    if (kept == objects->count)
+        return;
     objects->count = kept;
+    likeness_mark(objects, run->result->spec);
 }
 
 bool profiler_run(const Profiler *profiler, Snapshot *snapshot, const ProfileRequest *request,

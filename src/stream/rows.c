@@ -57,8 +57,7 @@ static SliceRows *open_part(const ViewData *data, const ReadSpec *spec, const Ob
 
 size_t slice_rows_count(const View *view, size_t index)
 {
-    const ProfiledObject *object = &view->data->profiled.objects.items[index];
-    return profile_slices(object->profile, object->entry->object.size);
+    return view->objects[index].slices;
 }
 
 uint64_t slice_rows_size(const View *view, size_t index, size_t slice)

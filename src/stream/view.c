@@ -151,6 +151,7 @@ void view_add_values(View *view, const ValueProfile *values)
 
 static void describe_objects(View *view)
 {
+    static const ObjectLayout no_layout;
     const ViewData *data = view->data;
     const ProfiledObjects *objects = &data->profiled.objects;
     view->objects = g_new(ViewObject, objects->count + 1);
@@ -159,11 +160,15 @@ static void describe_objects(View *view)
         const ProfiledObject *known = &objects->items[i];
         const ObjectProfile *profile = known->profile;
         ViewObject *object = &view->objects[i];
-        *object = (ViewObject){.entry = known->entry, .rows = known->entry->rows, .problem = known->problem};
+        *object = (ViewObject){.entry = known->entry,
+                               .layout = &no_layout,
+                               .rows = known->entry->rows,
+                               .problem = known->problem};
         if (profile) {
             object->known = true;
             object->checked = profile->depth == PROFILE_FULL;
-            object->layout = profile->layout;
+            object->slices = (uint32_t)profile_slices(profile, known->entry->object.size);
+            object->layout = &profile->layout;
             object->rows = profile->rows >= 0 ? profile->rows : object->rows;
             object->fields = &profile->fields;
             object->targets = share_targets(data, i ? object - 1 : NULL, &profile->fields);

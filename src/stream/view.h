@@ -46,7 +46,8 @@ typedef struct {
     const TableObject *entry;
     bool known;   /* its head or footer, at least, has been read; what follows is unset if not */
     bool checked; /* all its rows have */
-    ObjectLayout layout;
+    uint32_t slices;
+    const ObjectLayout *layout;
     int64_t rows; /* that are selected and current; -1 if not known */
     /* Its own columns, in its order unless it is JSON: as it spells and declares them, and the view's column
      * that each one feeds, or -1. */

@@ -1,6 +1,7 @@
 /* Snapshots from listings, and parts of snapshots. */
 #include "table/directory.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "codec/archive/archive.h"
 #include "model/schema_json.h"
@@ -177,20 +178,28 @@ bool directory_add(Snapshot *snapshot, const DirectoryRules *rules, const Partit
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t from = strlen(root->directory);
+    const char *last = NULL; /* the key of the last object, if its directory alone gave its partition */
+    const Partition *partition = NULL;
     for (size_t i = 0; i < objects->len; i++) {
         Object *object = &g_array_index(objects, Object, i);
-        if (!check_logs(rules, object->key, from, error))
+        const ObjectChoice *choice = directory_choice(choices, object);
+        const char *name = path_name(object->key);
+        size_t length = (size_t)(name - object->key);
+        bool plain = !object->container && !choice->levels;
+        /* What has been found of a directory holds for its other files. */
+        bool beside =
+            plain && last && strncmp(last, object->key, length) == 0 && path_name(last) == last + length;
+        if ((!beside || strstr(name, "metadata.json")) && !check_logs(rules, object->key, from, error))
             return false;
-        const char *skipped = directory_object_junk(object, from);
+        const char *skipped = directory_object_junk(object, beside ? length : from);
         if (skipped && !snapshot->unfinished && directory_is_unfinished(object->key + from) &&
             !(rules->exclude && matches_any(rules->exclude, object->key)))
             snapshot->unfinished = g_strdup(object->key);
-        skipped = skipped ? skipped : directory_filter_object(rules, object);
-        const ObjectChoice *choice = directory_choice(choices, object);
-        skipped = skipped ? skipped : choice->skipped;
-        const Partition *partition =
-            skipped ? &nowhere : find_partition(snapshot, known, rules, root, object, choice->levels);
-        snapshot_add(snapshot, *object, partition)->skipped = skipped;
+        skipped = skipped ?: directory_filter_object(rules, object) ?: choice->skipped;
+        if (!skipped && !beside)
+            partition = find_partition(snapshot, known, rules, root, object, choice->levels);
+        last = plain && !skipped ? object->key : NULL;
+        snapshot_add(snapshot, *object, skipped ? &nowhere : partition)->skipped = skipped;
         *object = (Object){0};
     }
     return true;

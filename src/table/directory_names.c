@@ -84,11 +84,10 @@ bool directory_lies_in_junk(const char *path)
 
 const char *directory_object_junk(const Object *object, size_t from)
 {
-    g_autofree char *names = g_strdup(object->key + from);
-    char *name = names;
-    for (char *slash; (slash = strchr(name, '/')); name = slash + 1) {
-        *slash = '\0';
-        const char *reason = directory_junk(name);
+    const char *name = object->key + from;
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        g_autofree char *folder = g_strndup(name, (size_t)(slash - name));
+        const char *reason = directory_junk(folder);
         if (reason)
             return reason;
     }
@@ -154,7 +153,9 @@ static size_t word_length(const char *text)
 /* The length of a UUID or hash at the start of the text, or 0. It is a number even if it starts with a-f. */
 static size_t random_id_length(const char *text)
 {
-    size_t hex = strspn(text, HEX_DIGITS);
+    size_t hex = 0;
+    while (g_ascii_isxdigit(text[hex]))
+        hex++;
     if (hex >= SHORTEST_HASH && hex == word_length(text))
         return hex;
     bool uuid = hex == 8 && strspn(text, HEX_DIGITS "-") >= UUID_LENGTH && text[8] == '-' &&
@@ -171,14 +172,15 @@ static const char *skip_leading_numbers(const char *text)
         if (!id && !g_ascii_isdigit(*text))
             return text;
         /* The T and Z of a time go with its number; the letters of 2024orders don't. */
-        g_autofree char *word = g_strndup(text, word_length(text));
-        text += id ? id : directory_is_partition_like(word) ? strlen(word) : strspn(text, DIGITS);
+        size_t digits = strspn(text, DIGITS);
+        g_autofree char *word = is_in_word(text[digits]) ? g_strndup(text, word_length(text)) : NULL;
+        text += id ?: word && directory_is_partition_like(word) ? strlen(word) : digits;
     }
 }
 
 char *directory_stem(const char *key)
 {
-    g_autofree char *name = directory_last_name(key);
+    char *name = directory_last_name(key);
     drop_extensions(name);
     const char *start = skip_leading_numbers(name), *end = start;
     for (const char *word = start; *word && !g_ascii_isdigit(*word) && !random_id_length(word);) {
@@ -188,7 +190,8 @@ char *directory_stem(const char *key)
     }
     while (end > start && g_ascii_isdigit(end[-1]))
         end--;
-    char *stem = g_strndup(start, (size_t)(end - start));
+    char *stem = memmove(name, start, (size_t)(end - start));
+    stem[end - start] = '\0';
     if (g_str_equal(stem, "part") || g_str_equal(stem, "part-r") || g_str_equal(stem, "part-m"))
         *stem = '\0';
     return stem;

@@ -102,9 +102,7 @@ Digest snapshot_schema_digest(const Snapshot *snapshot, size_t columns);
 /* Puts `commit.table` into a version that lacks it, and takes it out of one that has it. */
 static inline Digest snapshot_toggle_schema(const Snapshot *snapshot, Digest version)
 {
-    for (size_t i = 0; i < sizeof version.bytes; i++)
-        version.bytes[i] ^= snapshot->commit.table.bytes[i];
-    return version;
+    return digest_mix(version, &snapshot->commit.table);
 }
 
 static inline bool snapshot_has_log(const Snapshot *snapshot)

@@ -24,12 +24,12 @@ static void append_object(GString *out, const TableObject *entry, const ViewObje
     g_autofree char *rows =
         object && object->rows >= 0 ? g_strdup_printf("%" G_GINT64_FORMAT, object->rows) : NULL;
     bool known = object && object->known;
-    bool sheet = known && g_str_equal(object->layout.compression, SHEET_PACKING);
+    bool sheet = known && g_str_equal(object->layout->compression, SHEET_PACKING);
     const char *fields[] = {
         entry->object.key,
         size,
         sheet   ? SHEET_PACKING
-        : known ? format_name(object->layout.format)
+        : known ? format_name(object->layout->format)
                 : NULL,
         !object           ? "skipped"
         : object->problem ? "broken"
@@ -37,7 +37,7 @@ static void append_object(GString *out, const TableObject *entry, const ViewObje
         !object           ? entry->skipped
         : object->problem ? object->problem->message
                           : NULL,
-        known && !sheet && *object->layout.compression ? object->layout.compression : NULL,
+        known && !sheet && *object->layout->compression ? object->layout->compression : NULL,
         rows,
     };
     append_csv_row(out, fields, G_N_ELEMENTS(fields));

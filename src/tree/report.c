@@ -63,7 +63,7 @@ static void append_layouts(GString *out, const View *view)
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < view->object_count; i++) {
         g_autofree char *layout = view->objects[i].known
-                                      ? describe_layout(&view->objects[i].layout)
+                                      ? describe_layout(view->objects[i].layout)
                                       : g_strdup(view->objects[i].problem ? "broken" : "not read yet");
         size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, layout));
         g_hash_table_insert(counts, layout, GSIZE_TO_POINTER(count + 1));
@@ -102,7 +102,7 @@ static void add_object_notes(GPtrArray *notes, const View *view)
     uint64_t blank = 0, rejected = 0;
     g_autoptr(GPtrArray) own = new_lines();
     for (const ViewObject *object = view->objects; object < view->objects + view->object_count; object++) {
-        blank += object->layout.blank_rows;
+        blank += object->layout->blank_rows;
         rejected += object->rejected;
         for (size_t i = 0; object->notes && i < object->notes->len; i++)
             g_ptr_array_add(

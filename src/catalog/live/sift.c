@@ -6,7 +6,8 @@
 #include "catalog/live/other_files.h"
 
 #define SAMPLED_KEYS 8
-#define MOST_ROOTLESS 4 /* directories in which a root is sought in vain */
+#define KEYS_AT_ONCE 256 /* that are searched for marks as one text */
+#define MOST_ROOTLESS 4  /* directories in which a root is sought in vain */
 
 typedef struct {
     const Visit *visit;
@@ -14,8 +15,9 @@ typedef struct {
     Sifted *sifted;
     bool in_level; /* see sift_level */
     CatalogInspector inspector;
-    GPtrArray *sample; /* the first keys of data, as the inspector has them */
-    GArray *objects;   /* likewise, copies of all objects; made once some key matches */
+    GPtrArray *sample;   /* the first keys of data, as the inspector has them */
+    GArray *objects;     /* likewise, copies of all objects; made once some key matches */
+    GPtrArray *suspects; /* keys of the request, among them all that contain a mark */
 } Sieve;
 
 void sifted_clear(Sifted *sifted)
@@ -31,6 +33,7 @@ static void sieve_clear(Sieve *sieve)
 {
     g_clear_pointer(&sieve->sample, g_ptr_array_unref);
     g_clear_pointer(&sieve->objects, g_array_unref);
+    g_clear_pointer(&sieve->suspects, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sieve, sieve_clear)
 
@@ -43,14 +46,45 @@ static bool is_own_data(const SiftRequest *request, size_t index)
            !directory_filter_object(&rules, object);
 }
 
+static bool has_mark(const Producer *producer, const char *text)
+{
+    return (producer->marks[0] && strstr(text, producer->marks[0])) ||
+           (producer->marks[1] && strstr(text, producer->marks[1]));
+}
+
+static GPtrArray *find_suspects(const SiftRequest *request)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    g_auto(Buffer) text = {0};
+    size_t from = strlen(request->directory);
+    for (guint first = 0, end; first < request->objects->len; first = end, text.length = 0) {
+        end = MIN(first + KEYS_AT_ONCE, request->objects->len);
+        for (guint i = first; i < end; i++)
+            buffer_append_text(&text, g_array_index(request->objects, Object, i).key + from);
+        buffer_append_byte(&text, '\0');
+        const Producer *const *row = producers;
+        while (*row && !has_mark(*row, text.data))
+            row++;
+        for (guint i = first; *row && i < end; i++)
+            g_ptr_array_add(keys, g_array_index(request->objects, Object, i).key);
+    }
+    return keys;
+}
+
 static Sieve sieve_of(const Visit *visit, const SiftRequest *request, bool in_level, Sifted *sifted)
 {
     *sifted = (Sifted){.choices = directory_choices_new(),
                        .implied = g_ptr_array_new_with_free_func(g_free),
                        .decided = g_ptr_array_new_with_free_func(g_free),
                        .tables = g_ptr_array_new_with_free_func(g_free)};
-    Sieve sieve = {
-        visit, request, sifted, in_level, inspection_of(visit), g_ptr_array_new_with_free_func(g_free), NULL};
+    Sieve sieve = {visit,
+                   request,
+                   sifted,
+                   in_level,
+                   inspection_of(visit),
+                   g_ptr_array_new_with_free_func(g_free),
+                   NULL,
+                   find_suspects(request)};
     for (size_t i = 0; i < request->objects->len && sieve.sample->len < SAMPLED_KEYS; i++)
         if (is_own_data(request, i))
             g_ptr_array_add(sieve.sample,
@@ -61,8 +95,7 @@ static Sieve sieve_of(const Visit *visit, const SiftRequest *request, bool in_le
 /* A marker counts even if the settings leave it out, but not if they leave out its directory. */
 static bool is_marked(const Sieve *sieve, const Producer *producer, const char *key)
 {
-    const char *below = key + strlen(sieve->request->directory);
-    if (!strstr(below, producer->marks[0]) && !(producer->marks[1] && strstr(below, producer->marks[1])))
+    if (!has_mark(producer, key + strlen(sieve->request->directory)))
         return false;
     DirectoryRules rules = table_rules(sieve->request->settings);
     g_autofree char *whole = inspection_key(sieve->visit, key), *directory = inspector_parent(key);
@@ -72,12 +105,11 @@ static bool is_marked(const Sieve *sieve, const Producer *producer, const char *
 
 static bool has_keys(const Sieve *sieve, const Producer *producer)
 {
-    const GArray *objects = sieve->request->objects;
     for (size_t i = 0; i < sieve->sample->len; i++)
         if (producer_has_key(producer, sieve->sample->pdata[i]))
             return true;
-    for (size_t i = 0; producer->marks[0] && i < objects->len; i++)
-        if (is_marked(sieve, producer, g_array_index(objects, Object, i).key))
+    for (size_t i = 0; producer->marks[0] && i < sieve->suspects->len; i++)
+        if (is_marked(sieve, producer, sieve->suspects->pdata[i]))
             return true;
     return false;
 }

@@ -23,7 +23,7 @@ ArchiveKind archive_kind_of(const char *key)
     if (!dot || strchr(dot, '/'))
         return ARCHIVE_NONE;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (g_ascii_strcasecmp(dot, kinds[i].extension) == 0)
+        if ((dot[1] | 0x20) == kinds[i].extension[1] && g_ascii_strcasecmp(dot, kinds[i].extension) == 0)
             return kinds[i].kind;
     return dot - key >= 4 && g_ascii_strncasecmp(dot - 4, ".tar", 4) == 0 ? ARCHIVE_TAR : ARCHIVE_NONE;
 }

@@ -67,7 +67,7 @@ static void check_settings(Audit *audit)
 
 static void check_compression(Audit *audit, const ViewObject *object)
 {
-    const char *key = object->entry->object.key, *used = object->layout.compression, *claimed = "";
+    const char *key = object->entry->object.key, *used = object->layout->compression, *claimed = "";
     for (size_t i = 0; i < G_N_ELEMENTS(compressions); i++)
         if (g_str_has_suffix(key, compressions[i].extension))
             claimed = compressions[i].name;
@@ -80,13 +80,13 @@ static void check_compression(Audit *audit, const ViewObject *object)
 static void check_quirks(Audit *audit, const ViewObject *object, uint32_t tolerated)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(quirk_causes); i++)
-        if (object->layout.quirks & ~tolerated & quirk_causes[i].quirk)
+        if (object->layout->quirks & ~tolerated & quirk_causes[i].quirk)
             audit_block(audit, quirk_causes[i].cause, object->entry->object.key);
 }
 
 static void check_text(Audit *audit, const ViewObject *object)
 {
-    const ObjectLayout *layout = &object->layout;
+    const ObjectLayout *layout = object->layout;
     const char *key = object->entry->object.key;
     uint32_t tolerated = QUIRK_CRLF;
     if (audit->format == FORMAT_CSV) {
@@ -162,7 +162,7 @@ void audit_start(Audit *audit, Script *script)
     for (size_t i = 0; i < view->object_count; i++)
         if (view->objects[i].known) {
             audit->model = audit->model ? audit->model : &view->objects[i];
-            audit->quirks |= view->objects[i].layout.quirks;
+            audit->quirks |= view->objects[i].layout->quirks;
         }
     audit->csv = audit->quirks & QUIRK_QUOTES && rules->quoted.offered ? &rules->quoted : &rules->plain;
 
@@ -315,7 +315,7 @@ void audit_describe_layout(const Audit *audit, const ObjectLayout *layout, Facts
 
 bool audit_same_dialect(const ViewObject *one, const ViewObject *other)
 {
-    const ObjectLayout *a = &one->layout, *b = &other->layout;
+    const ObjectLayout *a = one->layout, *b = other->layout;
     return strcmp(a->delimiter, b->delimiter) == 0 && a->quote == b->quote && a->header == b->header;
 }
 

@@ -75,7 +75,7 @@ static bool may_have_decimal_commas(const Audit *audit)
 {
     const View *view = audit->script->view;
     for (size_t i = 0; i < view->object_count; i++)
-        if (view->objects[i].known && strpbrk(view->objects[i].layout.delimiter, ";\t"))
+        if (view->objects[i].known && strpbrk(view->objects[i].layout->delimiter, ";\t"))
             return true;
     return audit->script->settings->spelling.decimal_mark == MARK_COMMA;
 }

@@ -209,7 +209,7 @@ static char *partition_literal(const Script *script, size_t column, const TableO
 static Facts *find_clause(Broker *broker, const ViewObject *object)
 {
     Script *script = broker->audit.script;
-    const ObjectLayout *layout = &object->layout;
+    const ObjectLayout *layout = object->layout;
     g_autoptr(GPtrArray) literals = g_ptr_array_new_with_free_func(g_free);
     g_auto(Buffer) traits = {0};
     /* Doris before 4.0.6 may load only the first path of a clause. */

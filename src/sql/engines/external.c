@@ -95,7 +95,7 @@ static void check_alike(Audit *audit)
         if (positional && !audit_same_columns(object, audit->model))
             audit_block(audit, "objects differ in their columns", object->entry->object.key);
         if (audit->rules->one_compression &&
-            strcmp(object->layout.compression, audit->model->layout.compression) != 0)
+            strcmp(object->layout->compression, audit->model->layout->compression) != 0)
             audit_block(audit, "objects differ in compression", object->entry->object.key);
     }
 }
@@ -153,7 +153,7 @@ static void describe_objects(External *external)
     external->expressions = g_new0(char *, count + 1);
     external->partitioned = g_new0(bool, count);
     check_alike(audit);
-    audit_describe_layout(audit, &audit->model->layout, audit->script->facts);
+    audit_describe_layout(audit, audit->model->layout, audit->script->facts);
     external_add_partitions(external);
     if (audit->format == FORMAT_CSV)
         add_by_position(external);

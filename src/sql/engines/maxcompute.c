@@ -157,10 +157,10 @@ static void add_objects(Audit *audit)
         if (strpbrk(key, "*?") || strstr(key, "${"))
             audit_block(audit, "it would take an object's key for a pattern", key);
         if (!audit_same_dialect(object, model) || !audit_same_columns(object, model) ||
-            strcmp(object->layout.compression, model->layout.compression) != 0)
+            strcmp(object->layout->compression, model->layout->compression) != 0)
             audit_block(audit, "objects differ in their columns, separator, header or compression", key);
         if (audit->format == FORMAT_DOCUMENT &&
-            (*object->layout.compression || audit->script->settings->reader.encoding))
+            (*object->layout->compression || audit->script->settings->reader.encoding))
             audit_block(audit, "it copies a whole file as it is stored", key);
     }
 }
@@ -177,7 +177,7 @@ bool describe_dataworks(Script *script, GError **error)
     facts_number(script->facts, "error_limit", (gint64)script->settings->max_bad_rows);
     if (!audit.model || !audit.rules->formats[audit.format])
         return true;
-    audit_describe_layout(&audit, &audit.model->layout, script->facts);
+    audit_describe_layout(&audit, audit.model->layout, script->facts);
     add_objects(&audit);
     add_fields(&audit);
     add_partition(&audit);

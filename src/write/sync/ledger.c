@@ -37,14 +37,6 @@ typedef struct {
     Arena bytes;
 } LedgerLoad;
 
-/* A version covers the key and the partition, so with a profile's checksum it stands for all the details. */
-static Digest details_digest(Digest version, const Digest *checksum)
-{
-    for (size_t i = 0; i < sizeof version.bytes; i++)
-        version.bytes[i] ^= checksum->bytes[i];
-    return version;
-}
-
 /* A profile that is damaged, or from another release, is left out, and its object is read again. */
 static void take_profile(LedgerLoad *load, const Wire *wire, SyncEntry *entry)
 {
@@ -56,7 +48,7 @@ static void take_profile(LedgerLoad *load, const Wire *wire, SyncEntry *entry)
     object.profile = profile_decode(&load->decoder, wire->at + sizeof(Digest), length - sizeof(Digest));
     if (!object.profile)
         return;
-    entry->object.details = details_digest(object.version, &object.profile->checksum);
+    entry->object.details = digest_mix(object.version, &object.profile->checksum);
     g_array_append_val(load->profiles, object);
 }
 
@@ -193,10 +185,10 @@ GArray *sync_ledger_list(const View *view)
         const ProfiledObject *profiled = view_profiled(view, i);
         const Object *object = &profiled->entry->object;
         Digest checksum = profile_checksum(profiled->profile);
-        g_array_append_vals(objects,
-                            &(SyncObject){object->key, object->size, readings[i],
-                                          details_digest(profiled->version, &checksum)},
-                            1);
+        g_array_append_vals(
+            objects,
+            &(SyncObject){object->key, object->size, readings[i], digest_mix(profiled->version, &checksum)},
+            1);
     }
     return objects;
 }

@@ -8,7 +8,7 @@ typedef struct {
     const char *key;
     uint64_t size;
     Digest reading; /* equal only if it gives the same rows */
-    Digest details; /* of the rest of what the ledger stores of it */
+    Digest details; /* its version, which covers its key and partition, mixed with its profile's checksum */
 } SyncObject;
 
 typedef struct {
