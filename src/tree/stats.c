@@ -1,5 +1,6 @@
 /* stats.json and stats.txt: the summaries of a scope's objects added up, for programs and for people. */
 #include "base/cjson.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "output/stats/summary.h"
 #include "tree/node.h"
@@ -31,11 +32,28 @@ static bool read_segment(Content *content, uint64_t *offset, Buffer *segment, co
     return true;
 }
 
+/* They may take the half of --memory that is for reading. The default has room for any table. */
+static bool check_width(Tree *tree, const TreeNode *node, const Cancel *cancel, GError **error)
+{
+    size_t most = tree->options.memory / 2 / summary_writer.column_memory;
+    if (most >= LIMIT_COLUMNS)
+        return true;
+    g_autoptr(View) view =
+        tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_SCHEMA, .no_rows = true}, cancel, error);
+    return view &&
+           (view->schema.count <= most ||
+            fail(error, ERROR_LIMIT,
+                 "it has %zu columns, and --memory holds the statistics of %zu (raise that, or use select/)",
+                 view->schema.count, most));
+}
+
 /* The result borrows the schema of `*view`. */
 static Summary *summarize(Tree *tree, const TreeNode *node, View **view, const Cancel *cancel, GError **error)
 {
     g_autoptr(Content) content =
-        engine_stream(tree->engine, &node->scope, &summary_writer, view, cancel, error);
+        check_width(tree, node, cancel, error)
+            ? engine_stream(tree->engine, &node->scope, &summary_writer, view, cancel, error)
+            : NULL;
     if (!content)
         return NULL;
     g_autoptr(Summary) summary = summary_new(&(*view)->schema);
@@ -82,29 +100,18 @@ static void add_commonest(cJSON *field, const DistinctValues *values)
     }
 }
 
-/* Takes over an item of `fields`. As text it takes a tenth of the memory. */
-static cJSON *printed(cJSON *field)
-{
-    g_autofree char *text = cJSON_Print(field);
-    cJSON_Delete(field);
-    g_autoptr(GString) indented = g_string_new(text);
-    g_string_replace(indented, "\n", "\n\t\t", 0);
-    return cJSON_CreateRaw(indented->str);
-}
-
 bool generate_stats_json(Tree *tree, const TreeNode *node, GString *out, const Cancel *cancel, GError **error)
 {
     g_autoptr(View) view = NULL;
     g_autoptr(Summary) summary = summarize(tree, node, &view, cancel, error);
     if (!summary)
         return false;
-    g_autoptr(cJSON) document = cJSON_CreateObject();
-    cjson_add_integer(document, "rows", (gint64)summary->rows);
-    cJSON *fields = cJSON_AddArrayToObject(document, "fields");
+    /* A field at a time: the tree of a wide table would take ten times the memory of its text. */
+    g_string_append_printf(out, "{\n\t\"rows\":\t%" G_GUINT64_FORMAT ",\n\t\"fields\":\t[", summary->rows);
     for (size_t i = 0; i < view->schema.count; i++) {
         const ColumnSummary *column = &summary->columns[i];
         g_autofree char *type = type_name(&view->schema.fields[i].type);
-        cJSON *field = cJSON_CreateObject();
+        g_autoptr(cJSON) field = cJSON_CreateObject();
         cJSON_AddStringToObject(field, "name", view->schema.fields[i].name);
         cJSON_AddStringToObject(field, "dataType", type);
         cjson_add_integer(field, "nulls", (gint64)(summary->rows - column->values));
@@ -113,11 +120,12 @@ bool generate_stats_json(Tree *tree, const TreeNode *node, GString *out, const C
         cjson_add_integer(field, "distinct", (gint64)summary_distinct(column));
         cJSON_AddBoolToObject(field, "distinctExact", distinct_is_exact(&column->distinct));
         add_commonest(field, &column->distinct);
-        cJSON_AddItemToArray(fields, printed(field));
+        g_autofree char *text = cJSON_Print(field);
+        g_autoptr(GString) indented = g_string_new(text);
+        g_string_replace(indented, "\n", "\n\t\t", 0);
+        g_string_append(g_string_append(out, i ? ", " : ""), indented->str);
     }
-    g_clear_pointer(&summary, summary_free);
-    g_autofree char *text = cJSON_Print(document);
-    g_string_append_c(g_string_append(out, text), '\n');
+    g_string_append(out, "]\n}\n");
     return true;
 }
 

@@ -88,6 +88,12 @@ def test_a_wide_table_is_estimated_sooner(lake):
         assert field["distinct"] == pytest.approx(min(column + 1, 150), rel=0 if field["distinctExact"] else 0.1)
 
 
+def test_more_columns_than_memory_holds_are_refused(lake):
+    lake.put({"t/a.csv": "".join(",".join(f"{mark}{n}" for n in range(1025)) + "\n" for mark in ("c", ""))})
+    assert "--memory holds the statistics of 1024" in lake.refusal(f"{T}/stats.txt", "--memory=16M")
+    assert len(stats(lake, f"{T}/select/-c0", "--memory=16M")[1]) == 1024
+
+
 def test_each_object_is_downloaded_once(fake_lake):
     def downloads(path):
         fake_lake.server.requests.clear()
