@@ -1,6 +1,7 @@
 /* The sentences of report.txt on how tables were found and named, and on what was left out. */
 #include "catalog/notes.h"
 
+#include "base/arrays.h"
 #include "base/text.h"
 #include "catalog/discovery.h"
 #include "catalog/group.h"
@@ -75,6 +76,44 @@ static void note_idle_sections(const Settings *settings, const GPtrArray *tables
     }
 }
 
+/* The globs of the [table] sections that match none of the tables found so far, hidden ones included. */
+static GPtrArray *unmatched_sections(Catalog *catalog)
+{
+    g_autoptr(GPtrArray) tables = registry_tables(catalog->registry, NULL);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        g_ptr_array_add(paths, g_strconcat(table->public.schema, "/", table->public.name, NULL));
+    }
+    return settings_unmatched(catalog->settings, paths);
+}
+
+/* Finds the tables that it could match. */
+static bool find_matches(Catalog *catalog, const char *glob, const Cancel *cancel, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(glob, "/", 2);
+    g_autoptr(GError) cause = NULL;
+    bool wild = strpbrk(glob, "*?[");
+    Visit visit = catalog_visit(catalog, false, cancel);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) notes = wild ? discovery_notes(&visit, &cause) : NULL;
+    if (!wild)
+        catalog_find_table(catalog, parts[0], parts[1], cancel, &cause);
+    return !cause || error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
+}
+
+bool catalog_check_sections(Catalog *catalog, const CatalogTable *table, const Cancel *cancel, GError **error)
+{
+    g_autoptr(GPtrArray) globs = settings_near_misses(catalog->settings, table->schema, table->name);
+    for (size_t i = 0; i < globs->len; i++) {
+        if (!find_matches(catalog, globs->pdata[i], cancel, error))
+            return false;
+        g_autoptr(GPtrArray) unmatched = unmatched_sections(catalog);
+        if (array_has_text(unmatched, globs->pdata[i]))
+            return settings_refuse_near_miss(globs->pdata[i], table->schema, table->name, error);
+    }
+    return true;
+}
+
 static GPtrArray *source_notes(const Visit *visit, GError **error)
 {
     GPtrArray *notes = discovery_notes(visit, error);
@@ -82,10 +121,8 @@ static GPtrArray *source_notes(const Visit *visit, GError **error)
         return NULL;
     g_autoptr(GPtrArray) tables = registry_tables(visit->catalog->registry, NULL);
     GPtrArray *hidden = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
-        g_ptr_array_add(paths, g_strconcat(table->public.schema, "/", table->public.name, NULL));
         bool shown;
         if (presence_check(visit, table, &shown, NULL) && !shown)
             note(hidden, "%s/%s is not shown: it has no objects, or include and exclude leave it none.",
@@ -93,7 +130,7 @@ static GPtrArray *source_notes(const Visit *visit, GError **error)
     }
     g_ptr_array_sort(hidden, text_compare);
     g_ptr_array_extend_and_steal(notes, hidden);
-    g_autoptr(GPtrArray) unmatched = settings_unmatched(visit->catalog->settings, paths);
+    g_autoptr(GPtrArray) unmatched = unmatched_sections(visit->catalog);
     for (size_t i = 0; i < unmatched->len; i++)
         note(notes, "The settings of [table %s] match no table.", (const char *)unmatched->pdata[i]);
     note_idle_sections(visit->catalog->settings, tables, notes);

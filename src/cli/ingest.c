@@ -37,8 +37,11 @@ bool command_ingest(const Options *options, GError **error)
         return false;
     g_autofree char *above = g_path_get_dirname(store_info(destination)->url);
     g_autofree char *schema = g_path_get_basename(above);
-    g_autoptr(TableSettings) table =
-        settings_for_table(settings, schema, store_info(destination)->name, NULL);
+    const char *name = store_info(destination)->name;
+    g_autoptr(GPtrArray) misses = settings_near_misses(settings, schema, name);
+    if (misses->len)
+        return settings_refuse_near_miss(misses->pdata[0], schema, name, error);
+    g_autoptr(TableSettings) table = settings_for_table(settings, schema, name, NULL);
     g_autofree char *spool = g_build_filename(options->state_directory, "spool", NULL);
     Ingest ingest = {
         .destination = destination,

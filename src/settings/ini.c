@@ -121,7 +121,7 @@ static size_t edit_distance(const char *one, const char *other)
     for (; *one; one++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= length; j++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*one) != other[j - 1]);
+            size_t replaced = diagonal + (g_ascii_tolower(*one) != g_ascii_tolower(other[j - 1]));
             diagonal = row[j];
             row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
         }
@@ -142,6 +142,15 @@ const char *ini_nearest(const char *word, const char *const *known)
         if (misspelling_cost(word, *known) < misspelling_cost(word, nearest))
             nearest = *known;
     return nearest;
+}
+
+bool ini_may_misspell(const char *word, const char *known)
+{
+    size_t distance = edit_distance(word, known), shared = 0;
+    while (word[shared] && word[shared] == known[shared])
+        shared++;
+    return distance <= 2 && 2 * distance < strlen(known) && !g_ascii_isdigit(word[shared]) &&
+           !g_ascii_isdigit(known[shared]);
 }
 
 bool ini_refuse_key(const char *key, const char *const *known, GError **error)

@@ -25,6 +25,9 @@ GArray *ini_load(const char *path, GError **error);
 /* The one of `known`, which ends with NULL, that the word is likeliest a misspelling of. */
 const char *ini_nearest(const char *word, const char *const *known);
 
+/* Whether they differ by no more than a slip of the fingers. Another number is no slip. */
+bool ini_may_misspell(const char *word, const char *known);
+
 /* Fails, naming the nearest to the unknown key. */
 bool ini_refuse_key(const char *key, const char *const *known, GError **error);
 

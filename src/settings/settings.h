@@ -94,6 +94,13 @@ GPtrArray *settings_object_globs(const Settings *settings);
 /* The globs of [table] sections that match none of `paths`, an array of SCHEMA/TABLE. They are borrowed. */
 GPtrArray *settings_unmatched(const Settings *settings, const GPtrArray *paths);
 
+/* The globs that miss this table but may be meant for it, unless it has a section of its own: its name in
+ * another schema, or nearly its name or its schema's. */
+GPtrArray *settings_near_misses(const Settings *settings, const char *schema, const char *table);
+
+/* Says that such a section matches no table. Is false. */
+bool settings_refuse_near_miss(const char *glob, const char *schema, const char *table, GError **error);
+
 /* A [shards NAME] section. */
 typedef struct {
     char *name;

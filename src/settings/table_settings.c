@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "codec/archive/archive.h"
 #include "model/name.h"
+#include "settings/ini.h"
 #include "settings/settings.h"
 #include "table/directory.h"
 
@@ -73,6 +74,33 @@ GPtrArray *settings_unmatched(const Settings *settings, const GPtrArray *paths)
             g_ptr_array_find_with_equal_func((GPtrArray *)paths, globs->pdata[i], matches, NULL))
             g_ptr_array_remove_index(globs, i);
     return globs;
+}
+
+static bool is_near(const char *glob, const char *schema, const char *table)
+{
+    g_auto(GStrv) parts = g_strsplit(glob, "/", 2);
+    return parts[1] && (ini_may_misspell(parts[1], table) ||
+                        (matches(table, parts[1]) && ini_may_misspell(parts[0], schema)));
+}
+
+GPtrArray *settings_near_misses(const Settings *settings, const char *schema, const char *table)
+{
+    g_autofree char *path = g_strconcat(schema, "/", table, NULL);
+    GPtrArray *globs = globs_of(settings->for_tables);
+    bool has_own = array_has_text(globs, path);
+    for (guint i = globs->len; i--;)
+        if (has_own || matches(path, globs->pdata[i]) || !is_near(globs->pdata[i], schema, table))
+            g_ptr_array_remove_index(globs, i);
+    return globs;
+}
+
+bool settings_refuse_near_miss(const char *glob, const char *schema, const char *table, GError **error)
+{
+    return fail(error, ERROR_USAGE,
+                "the section [table %s] applies to nothing here, and may be meant for %s/%s (mend or remove "
+                "it, or give "
+                "this table a section of its own with any key, such as format = auto)",
+                glob, schema, table);
 }
 
 static gboolean same_name(const void *one, const void *other)

@@ -32,6 +32,8 @@ static bool attempt_task(void *data, Retry *retry, GError **error)
 void *tree_run(Tree *tree, const Scope *scope, TreeTask task, void *data, const Cancel *cancel,
                GError **error)
 {
+    if (scope->table && !catalog_check_sections(tree->catalog, scope->table, cancel, error))
+        return NULL;
     TreeAttempt attempt = {tree, scope, task, data, cancel, NULL};
     Retry retry = {.policy = RETRY_CORRECTED};
     if (!retry_run(&retry, attempt_task, &attempt, cancel, error) &&

@@ -123,7 +123,9 @@ Content *tree_open(Tree *tree, const char *path, int64_t *mtime, const Cancel *c
     if (!find_file(tree, path, &node, cancel, error))
         return NULL;
     Generating generating = {&node, NULL};
-    Content *content = run_for_file(tree, path, &node.scope, generate, &generating, cancel, error);
+    /* A report runs tasks of its own, and tells of their failure. */
+    const Scope *scope = node.file->generate == generate_report ? &(Scope){0} : &node.scope;
+    Content *content = run_for_file(tree, path, scope, generate, &generating, cancel, error);
     g_autoptr(View) view = generating.view;
     if (!content)
         return NULL;

@@ -86,3 +86,27 @@ def test_a_section_that_matches_nothing_is_reported(lake):
 def test_named_columns_make_headerless_text_one_table(lake):
     lake.put({"t/c7f1_0": "ann,Oslo\n", "t/e9a2_0": "bo,Rome\n"})
     assert lake.cat("lake/t/data.csv", "--set", "columns=who,city") == "who,city\nann,Oslo\nbo,Rome\n"
+
+
+@pytest.mark.parametrize("section", ["shop/custmers", "lake/customers", "shop/Customers", "*/cusotmers", "shp/*"])
+def test_a_section_that_just_misses_its_table_fails_it(lake, section):
+    config = lake.scratch / "my.ini"
+    config.write_text(f"[table {section}]\nselect = id\n")
+    lake.put({"shop/customers/a.csv": "id,email\n1,a@b\n", "crm/notes/a.csv": "id\n1\n"})
+    options = "--layout=schemas", "--config", config
+    assert f"[table {section}]" in lake.refusal("shop/customers/data.csv", *options)
+    assert f"[table {section}]" in lake.cat("shop/customers/report.txt", *options)
+    assert lake.cat("crm/notes/data.csv", *options) == "id\n1\n"
+    for command in ["export", lake.source, "shop/customers", "out"], ["sync", lake.source, "shop", "sqlite:out.db"]:
+        assert lake.run(*command, *options, cwd=lake.scratch).returncode == 2
+    assert lake.run("ingest", "--config", config, lake.scratch / "shop/customers", input=b"id\n1\n").returncode == 2
+    config.write_text(f"[table {section}]\nselect = id\n[table shop/customers]\nformat = auto\n")
+    assert lake.cat("shop/customers/data.csv", *options) == "id,email\n1,a@b\n"
+
+
+@pytest.mark.parametrize("section", ["eu/orders_2024", "e?/orders_2024", "us/orders_2025", "us/order_2024", "us/other"])
+def test_a_section_for_another_table_is_no_mistake(lake, section):
+    config = lake.scratch / "my.ini"
+    config.write_text(f"[table {section}]\nexclude = *\n")
+    lake.put({f"{name}/a.csv": "id\n1\n" for name in ("eu/orders_2024", "us/orders_2024", "us/order_2024")})
+    assert lake.cat("us/orders_2024/data.csv", "--layout=schemas", "--config", config) == "id\n1\n"
