@@ -2,7 +2,7 @@ check_PROGRAMS += $(unit_tests) tests/tools/read-object
 TESTS = $(unit_tests)
 tests_tools_read_object_SOURCES = tests/tools/read_object.c
 
-unit_tests += tests/unit/integers_test
+unit_tests += tests/unit/numbers_test
 unit_tests += tests/unit/json_test
 check_PROGRAMS += tests/tools/store-shell
 tests_tools_store_shell_SOURCES = tests/tools/store_shell.c

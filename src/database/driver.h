@@ -34,6 +34,7 @@ struct Loader {
     Connection *connection;
     LoadRequest request;
     uint64_t given, taken; /* rows; the class counts those that the server took */
+    bool takes_numbers;    /* the class may set it when it opens */
 };
 
 struct Driver {

@@ -1,9 +1,8 @@
 /* Loading PostgreSQL by COPY: in its binary format, which spares the server all parsing, or as text if a
  * column has a type whose binary form we don't write. */
 #include "base/calendar.h"
-#include "base/number.h"
 #include "database/postgresql.h"
-#include "model/integers.h"
+#include "model/numbers.h"
 #include "model/value.h"
 #include "output/line.h"
 
@@ -18,7 +17,7 @@
 /* Each writes a value's bytes and returns their end; NULL if the text is no such value. */
 typedef char *(*Encode)(char *out, const Cell *cell);
 
-/* A type is encoded from its text, or else is an integer of so many bytes, counted from an epoch. */
+/* A type is encoded from its text, or else is a number of so many bytes, counted from an epoch. */
 typedef struct {
     Oid type;
     Encode encode;
@@ -32,7 +31,7 @@ typedef struct {
     PGconn *handle;
     Encoder *encoders; /* one for each column */
     Writer *text;      /* in their place */
-    Buffer integers;   /* a batch's, column by column */
+    Buffer numbers;    /* a batch's, column by column */
     char *statement;
     Buffer pending;
     uint64_t sent; /* in the COPY under way; 0 if there is none */
@@ -51,24 +50,6 @@ static char *put32(char *out, uint32_t value)
 static char *put64(char *out, uint64_t value)
 {
     return mempcpy(out, &(uint64_t){GUINT64_TO_BE(value)}, 8);
-}
-
-static char *encode_float4(char *out, const Cell *cell)
-{
-    union {
-        float value;
-        uint32_t bits;
-    } number;
-    return number_parse_float(cell->data, cell->length, &number.value) ? put32(out, number.bits) : NULL;
-}
-
-static char *encode_float8(char *out, const Cell *cell)
-{
-    union {
-        double value;
-        uint64_t bits;
-    } number;
-    return number_parse_double(cell->data, cell->length, &number.value) ? put64(out, number.bits) : NULL;
 }
 
 /* Groups of four digits, counted from the point, after their number, the first one's weight, the sign and the
@@ -122,8 +103,8 @@ static bool find_encoder(Oid type, Encoder *found)
         {OID_TIME, .kind = TYPE_TIME, .size = 8},
         {OID_TIMESTAMP, .kind = TYPE_TIMESTAMP, .size = 8, .epoch = EPOCH_MICROS},
         {OID_TIMESTAMPTZ, .kind = TYPE_TIMESTAMP, .size = 8, .epoch = EPOCH_MICROS},
-        {OID_FLOAT4, .encode = encode_float4},
-        {OID_FLOAT8, .encode = encode_float8},
+        {OID_FLOAT4, .kind = TYPE_FLOAT, .size = 4},
+        {OID_FLOAT8, .kind = TYPE_DOUBLE, .size = 8},
         {OID_NUMERIC, .encode = encode_numeric},
         {OID_BYTEA, .encode = encode_bytea},
         {OID_TEXT, .encode = encode_text},
@@ -158,6 +139,7 @@ static bool open_loader(Loader *base, GError **error)
     bool binary = true;
     for (int i = 0; i < PQnfields(result); i++)
         binary &= find_encoder(PQftype(result, i), &loader->encoders[i]);
+    base->takes_numbers = binary;
     loader->text = binary ? NULL : tsv_writer.open(request->columns);
     /* Frozen rows needn't be written again by their first reader, nor by VACUUM. */
     loader->statement = g_strdup_printf("COPY %s (%s) FROM STDIN (FORMAT %s, FREEZE %s)", request->table,
@@ -204,10 +186,10 @@ static bool finish(Loader *base, GError **error)
 }
 
 /* Leaves each in the top bytes of its word. Returns how many rows fit. */
-static size_t encode_integers(const Encoder *encoder, const Column *column, size_t rows, int64_t *out)
+static size_t encode_numbers(const Encoder *encoder, const Column *column, size_t rows, int64_t *out)
 {
     unsigned spare = 64 - 8 * encoder->size;
-    rows = column_integers(column, 0, rows, encoder->kind, type_has_clock(encoder->kind) ? 6 : 0, out);
+    rows = column_numbers(column, 0, rows, encoder->kind, type_has_clock(encoder->kind) ? 6 : 0, out);
     for (size_t row = 0; row < rows; row++) {
         int64_t value;
         bool wraps = __builtin_sub_overflow(out[row], encoder->epoch, &value);
@@ -218,15 +200,28 @@ static size_t encode_integers(const Encoder *encoder, const Column *column, size
     return rows;
 }
 
+static inline bool encode_field(Line *line, Encode encode, const Cell *cell)
+{
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
+    line_reserve(line, (size_t)text.length + FIELD_ROOM);
+    char *start = line->at + 4, *end = encode(start, &text);
+    if (!end)
+        return false;
+    put32(line->at, (uint32_t)(end - start));
+    line->at = end;
+    return true;
+}
+
 static bool encode_rows(CopyLoader *loader, const Batch *batch, GError **error)
 {
     size_t rows = batch->rows, width = batch->width;
     const Encoder *encoders = loader->encoders;
     const Column *columns = batch->columns;
-    int64_t *integers = (int64_t *)buffer_reserve(&loader->integers, rows * width * sizeof *integers);
+    int64_t *numbers = (int64_t *)buffer_reserve(&loader->numbers, rows * width * sizeof *numbers);
     for (size_t i = 0, fit; i < width; i++)
         if (!encoders[i].encode &&
-            (fit = encode_integers(&encoders[i], &columns[i], rows, integers + i * rows)) < rows)
+            (fit = encode_numbers(&encoders[i], &columns[i], rows, numbers + i * rows)) < rows)
             return loader_refuse(&loader->base, i, column_cell(&columns[i], fit), error);
     Line line = line_begin(&loader->pending);
     for (size_t row = 0; row < rows; row++) {
@@ -234,18 +229,14 @@ static bool encode_rows(CopyLoader *loader, const Batch *batch, GError **error)
         line.at = put16(line.at, (int)width);
         for (size_t i = 0; i < width; i++) {
             const Cell *cell = column_cell(&columns[i], row);
-            line_reserve(&line, (size_t)cell->length + FIELD_ROOM);
-            char *start = line.at + 4;
-            if (cell_is_null(cell)) {
+            line_reserve(&line, FIELD_ROOM);
+            if (cell_is_null(cell))
                 line.at = put32(line.at, UINT32_MAX);
-                continue;
-            }
-            line.at = encoders[i].encode
-                          ? encoders[i].encode(start, cell)
-                          : put64(start, (uint64_t)integers[i * rows + row]) - 8 + encoders[i].size;
-            if (!line.at)
+            else if (!encoders[i].encode)
+                line.at = put64(put32(line.at, encoders[i].size), (uint64_t)numbers[i * rows + row]) - 8 +
+                          encoders[i].size;
+            else if (!encode_field(&line, encoders[i].encode, cell))
                 return loader_refuse(&loader->base, i, cell, error);
-            put32(start - 4, (uint32_t)(line.at - start));
         }
     }
     line_end(&line);
@@ -268,7 +259,7 @@ static void clear(Loader *base)
     if (loader->text)
         tsv_writer.close(loader->text);
     buffer_clear(&loader->pending);
-    buffer_clear(&loader->integers);
+    buffer_clear(&loader->numbers);
     g_free(loader->encoders);
     g_free(loader->statement);
 }

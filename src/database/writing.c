@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "database/driver.h"
+#include "model/numbers.h"
 
 bool database_start_transaction(Connection *connection, const Cancel *cancel, GError **error)
 {
@@ -43,6 +44,11 @@ Loader *loader_open(Connection *connection, const LoadRequest *request, GError *
     return class->open(loader, error) ? g_steal_pointer(&loader) : NULL;
 }
 
+bool loader_takes_numbers(const Loader *loader)
+{
+    return loader->takes_numbers;
+}
+
 bool loader_write(Loader *loader, const Batch *batch, GError **error)
 {
     loader->given += batch->rows;
@@ -76,8 +82,10 @@ char *loader_column_list(const Loader *loader)
 
 bool loader_refuse(const Loader *loader, size_t column, const Cell *cell, GError **error)
 {
-    g_autofree char *value = text_excerpt(cell->data, cell->length);
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
+    g_autofree char *value = text_excerpt(text.data, text.length);
     return fail(error, ERROR_BAD_DATA, "the column %s cannot hold '%s'%s",
                 loader->request.columns->fields[column].name, value,
-                memchr(cell->data, 0, cell->length) ? " (PostgreSQL has no NUL in text)" : "");
+                memchr(text.data, 0, text.length) ? " (PostgreSQL has no NUL in text)" : "");
 }

@@ -25,6 +25,8 @@ Cell database_binary_cell(const void *data, size_t length, Arena *arena);
 /* Borrows what the request points at. */
 Loader *loader_open(Connection *connection, const LoadRequest *request, GError **error);
 
+bool loader_takes_numbers(const Loader *loader); /* as in model/numbers.h */
+
 /* Values are canonical text that their columns can hold. */
 bool loader_write(Loader *loader, const Batch *batch, GError **error);
 

@@ -78,6 +78,7 @@ typedef struct {
     /* The object is a data file of Iceberg or Delta, whose readers pass over what pandas and Hive note in it.
      */
     bool logged;
+    bool numbers;      /* cells may be numbers: see model/numbers.h */
     size_t memory;     /* what to aim at for buffers, besides the input's */
     size_t max_record; /* at most LIMIT_RECORD */
     size_t max_block;  /* at most LIMIT_BLOCK */

@@ -1,9 +1,10 @@
 /* Rows on their way from a reader to a writer.
  *
- * Every value is text. In a column with a declared type it is the value's canonical text, which is what
- * data.csv holds before quoting: true, -12, 10.10, NaN, 2024-01-31 13:05:00.25+00:00, \x00ff, or compact
- * JSON. In a column of TYPE_NONE it is the text as written, with quotes and escapes removed. So numbers in
- * text are never converted, a dictionary entry is formatted once, and one writer serves every format.
+ * Every value is text, or stands for text (see model/numbers.h). In a column with a declared type it is the
+ * value's canonical text, which is what data.csv holds before quoting: true, -12, 10.10, NaN, 2024-01-31
+ * 13:05:00.25+00:00, \x00ff, or compact JSON. In a column of TYPE_NONE it is the text as written, with quotes
+ * and escapes removed. So numbers in text are never converted, a dictionary entry is formatted once, and one
+ * writer serves every format.
  *
  * A batch borrows all that it points at, until the next call on its reader. */
 #pragma once
@@ -21,11 +22,12 @@ enum {
     CELL_NULL = 1 << 0, /* its length is 0 */
     /* The text is known to hold no comma, quote, CR or LF, so the CSV writer needn't look. Only a hint. */
     CELL_CSV_PLAIN = 1 << 1,
-    /* The rest are for columns of TYPE_NONE, and at most one is set. */
+    /* The next four are for columns of TYPE_NONE, and at most one is set. */
     CELL_JSON_STRING = 1 << 2,  /* may become a date or time, but never a number or a boolean */
     CELL_JSON_LITERAL = 1 << 3, /* a JSON number, true or false */
     CELL_JSON_NESTED = 1 << 4,  /* an object or array, as compact JSON */
     CELL_TEXT = 1 << 5,         /* with CELL_JSON_STRING: nor a date or time, unless a setting says so */
+    CELL_NUMBER = 1 << 6,       /* see model/numbers.h, which uses the bits above it too */
 };
 
 /* `data` is valid UTF-8, is never NULL, and has BUFFER_SLACK readable bytes after its end. */
@@ -58,23 +60,17 @@ static inline bool cell_is_null(const Cell *cell)
     return cell->flags & CELL_NULL;
 }
 
-typedef struct Integers Integers; /* see model/integers.h */
-
 /* Row r is cells[r * stride]: stride 1 for a columnar reader, the width for a row-wise one, 0 for a constant.
  */
 typedef struct {
     const Cell *cells;
     size_t stride;
-    const Integers *integers; /* optional: the same values */
 } Column;
 
 static inline const Cell *column_cell(const Column *column, size_t row)
 {
     return &column->cells[row * column->stride];
 }
-
-/* Whether every row has this text or, for NULL, is NULL. */
-bool column_holds(const Column *column, size_t rows, const char *value);
 
 typedef struct {
     size_t rows;

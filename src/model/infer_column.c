@@ -6,12 +6,22 @@
 #include "base/number.h"
 #include "model/iso.h"
 #include "model/nested.h"
+#include "model/numbers.h"
+
+#define DOUBLE_DIGITS 15 /* that always survive */
+#define LONGEST_FLOAT 15
+#define LONGEST_DOUBLE 24
 
 typedef struct {
     const Cell *cell;
     size_t stride;
     size_t left;
 } CellRun;
+
+static CellRun run_of(const Column *column, size_t rows)
+{
+    return (CellRun){column->cells, column->stride, column->stride ? rows : MIN(rows, 1)};
+}
 
 static inline void advance(CellRun *run)
 {
@@ -157,7 +167,7 @@ static void find_decimal_comma(ValueProfile *profile, CellRun run)
 
 void infer_add_text(ValueProfile *profile, const Column *column, size_t rows, const Spelling *spelling)
 {
-    CellRun run = {column->cells, column->stride, column->stride ? rows : MIN(rows, 1)};
+    CellRun run = run_of(column, rows);
     uint64_t settled = spelling->date_format ? VALUE_TEXT | VALUE_UNFORMATTED : VALUE_TEXT;
     /* A wide table's batches have few rows, so not even the first should take the slow way. */
     if (!spelling->date_format && !(profile->seen & VALUE_TEXT))
@@ -199,19 +209,59 @@ static void add_declared_times(ValueProfile *profile, TypeKind kind, CellRun run
         profile->fraction = (uint8_t)MAX(profile->fraction, MIN(9, longest - whole - 1));
 }
 
-void infer_add_declared(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
+/* Their text is made only for those who want it, so its length is the most that it can be. */
+static void add_declared_reals(ValueProfile *profile, TypeKind kind, CellRun run)
 {
-    CellRun run = {column->cells, column->stride, column->stride ? rows : MIN(rows, 1)};
+    for (; run.left; advance(&run)) {
+        if (cell_is_null(run.cell)) {
+            profile->seen |= VALUE_NULL;
+            continue;
+        }
+        profile->longest = MAX(profile->longest, kind == TYPE_FLOAT ? LONGEST_FLOAT : LONGEST_DOUBLE);
+        if (cell_is_number(run.cell) ? !isfinite(number_real(cell_value(run.cell), kind))
+                                     : nested_is_non_finite(run.cell))
+            profile->seen |= VALUE_NON_FINITE;
+    }
+}
+
+/* Returns the length of the longest. */
+static uint32_t add_declared_text(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
+{
+    CellRun run = run_of(column, rows);
     ValueProfile batch = {0};
     if (add_lengths(&batch, run) && !type_is_number(kind))
         add_oddities(&batch, run);
     infer_merge(profile, &batch);
     if (kind >= TYPE_DATE && kind <= TYPE_TIMESTAMPTZ)
         add_declared_times(profile, kind, run, batch.longest);
-    else if (kind == TYPE_FLOAT || kind == TYPE_DOUBLE)
-        for (; run.left; advance(&run))
-            profile->seen |= run.cell->length && nested_is_non_finite(run.cell) ? VALUE_NON_FINITE : 0;
-    else if (type_is_number(kind) && batch.longest > 15)
+    else if (type_is_number(kind) && batch.longest > DOUBLE_DIGITS)
         for (; run.left && !(profile->seen & VALUE_INEXACT); advance(&run))
             profile->seen |= value_fits_double(run.cell->data, run.cell->length) ? 0 : VALUE_INEXACT;
+    return batch.longest;
+}
+
+/* The extremes of numbers tell all, unless they are far years, or so long that a double might change any. */
+static bool add_extremes(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
+{
+    Cell cells[4];
+    char rooms[4][CELL_ROOM];
+    size_t count = column_extremes(column, rows, cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_text(&cells[i], rooms[i]);
+    uint32_t longest = add_declared_text(profile, kind, &(Column){cells, .stride = 1}, count);
+    return count && (type_is_number(kind) ? longest <= DOUBLE_DIGITS || profile->seen & VALUE_INEXACT
+                                          : !(profile->seen & VALUE_FAR_YEAR));
+}
+
+void infer_add_declared(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
+{
+    if (kind == TYPE_FLOAT || kind == TYPE_DOUBLE) {
+        add_declared_reals(profile, kind, run_of(column, rows));
+    } else if (!type_may_be_number(kind)) {
+        add_declared_text(profile, kind, column, rows);
+    } else if (!add_extremes(profile, kind, column, rows)) {
+        g_auto(Arena) arena = {0};
+        Column text = column_text(column, rows, &arena);
+        add_declared_text(profile, kind, &text, rows);
+    }
 }

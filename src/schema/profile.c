@@ -4,6 +4,7 @@
 #include "base/arrays.h"
 #include "base/text.h"
 #include "model/misfit.h"
+#include "model/numbers.h"
 #include "schema/column_set.h"
 
 #define MOST_RANGES 8

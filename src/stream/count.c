@@ -23,7 +23,8 @@ static bool count_slice(Counter *counter, const CountTask *task, size_t memory, 
 {
     View *view = counter->view;
     g_autofree ValueProfile *values = g_new0(ValueProfile, view->schema.count + 1);
-    g_autoptr(SliceRows) rows = slice_rows_open(view, task->object, task->slice, memory, cancel, error);
+    g_autoptr(SliceRows) rows = slice_rows_open(view, task->object, task->slice,
+                                                (SliceOptions){memory, .numbers = true}, cancel, error);
     int64_t count = 0;
     for (Batch batch = {.rows = 1}; batch.rows; count += (int64_t)batch.rows) {
         if (!rows || !cancel_check(cancel, error) || !slice_rows_next(rows, &batch, error))

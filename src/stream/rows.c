@@ -84,31 +84,20 @@ SliceRows *slice_rows_open_object(const View *view, const Query *query, size_t i
     return open_part(view->data, profiled->spec, object->profile, part, (RowMask){0}, cancel, error);
 }
 
-static SliceRows *open_slice(const View *view, size_t index, size_t slice, size_t memory, bool paced,
-                             const Cancel *cancel, GError **error)
+SliceRows *slice_rows_open(const View *view, size_t index, size_t slice, SliceOptions options,
+                           const Cancel *cancel, GError **error)
 {
     const TableProfile *profiled = &view->data->profiled;
     const ProfiledObject *object = &profiled->objects.items[index];
     ObjectPart part = {.entry = object->entry,
                        .slice_bytes = object->profile->slice_bytes,
                        .slice = slice,
-                       .memory = memory,
+                       .memory = options.memory,
                        .query = view->data->query,
-                       .paced = paced};
+                       .paced = options.paced,
+                       .numbers = options.numbers};
     return open_part(view->data, profiled->spec, object->profile, part,
                      mask_of(view, index, slice, slice + 1), cancel, error);
-}
-
-SliceRows *slice_rows_open(const View *view, size_t index, size_t slice, size_t memory, const Cancel *cancel,
-                           GError **error)
-{
-    return open_slice(view, index, slice, memory, false, cancel, error);
-}
-
-SliceRows *slice_rows_open_paced(const View *view, size_t index, size_t slice, size_t memory,
-                                 const Cancel *cancel, GError **error)
-{
-    return open_slice(view, index, slice, memory, true, cancel, error);
 }
 
 bool slice_rows_next(SliceRows *rows, Batch *batch, GError **error)

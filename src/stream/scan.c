@@ -147,7 +147,8 @@ static bool run_piece(Scan *scan, ObjectScan *scanned, size_t slice, Drain *drai
                        .slice_bytes = scanned->slice_bytes,
                        .slice = slice,
                        .borrowed = request->as_borrowed ? &scanned->object->profile->borrowed : NULL,
-                       .lent = request->lent};
+                       .lent = request->lent,
+                       .numbers = !request->guess || request->speculation->writer->takes_numbers};
     uint64_t size =
         scanned->depth == READ_HEAD ? MIN(object_part_size(&part), INPUT_HEAD) : object_part_size(&part);
     bool footer_only = scanned->depth < READ_ALL && input_head_length(&part.entry->object) < INPUT_HEAD;

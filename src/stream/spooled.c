@@ -1,11 +1,10 @@
-/* A spooled batch is its size and its number of rows, and then each column: whether it is constant, the kind
- * and scale of any integers, those integers, and each cell's length and text. */
+/* A spooled segment is a run of batches, as in model/batch_wire.h. */
 #include "stream/spooled.h"
 
 #include "base/lock.h"
 #include "base/parallel.h"
-#include "model/integers.h"
-#include "output/line.h"
+#include "model/batch_wire.h"
+#include "model/numbers.h"
 #include "schema/digests.h"
 #include "stream/render/render.h"
 #include "stream/rows.h"
@@ -13,42 +12,10 @@
 
 #include <unistd.h>
 
-enum { LENGTH_FOLLOWS = 0xfe, LENGTH_NULL = 0xff };
-
-typedef struct {
-    uint64_t size, rows;
-} BatchHeader;
-
-static void write_column(Buffer *out, const Column *column, size_t rows)
-{
-    Integers integers = column->integers ? *column->integers : (Integers){0};
-    buffer_append(out, (char[]){(char)!column->stride, (char)integers.kind, (char)integers.scale}, 3);
-    buffer_append(out, integers.values, integers.values ? rows * sizeof(int64_t) : 0);
-    Line line = line_begin(out);
-    const Cell *next = column->cells;
-    for (size_t stride = column->stride, left = stride ? rows : 1; left; left--, next += stride) {
-        const Cell cell = *next;
-        line_reserve(&line, 1 + sizeof cell.length + cell.length);
-        *line.at++ = (char)(cell_is_null(&cell) ? LENGTH_NULL : MIN(cell.length, LENGTH_FOLLOWS));
-        if (cell.length >= LENGTH_FOLLOWS)
-            line.at = mempcpy(line.at, &cell.length, sizeof cell.length);
-        line.at = copy_with_slack(line.at, cell.data, cell.length);
-    }
-    line_end(&line);
-}
-
 static bool write_batch(Writer *writer G_GNUC_UNUSED, const Batch *batch, Buffer *out,
                         GError **error G_GNUC_UNUSED)
 {
-    BatchHeader header = {.rows = batch->rows};
-    if (!batch->rows)
-        return true;
-    buffer_append(out, &header, sizeof header);
-    size_t start = out->length;
-    for (size_t i = 0; i < batch->width; i++)
-        write_column(out, &batch->columns[i], batch->rows);
-    header.size = out->length - start;
-    memcpy(out->data + start - sizeof header, &header, sizeof header);
+    batch_wire_put(out, batch, batch->width);
     return true;
 }
 
@@ -64,7 +31,8 @@ static void close_writer(Writer *writer G_GNUC_UNUSED)
 
 const WriterClass spooled_writer = {
     .file_name = "rows",
-    .generation = 1,
+    .generation = 2,
+    .takes_numbers = true,
     .styles = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1},
     .open = open_writer,
     .write = write_batch,
@@ -77,7 +45,8 @@ typedef struct {
     Segment segment;
     PackFile file;
     uint64_t offset;
-    Buffer bytes, cells, columns, integers;
+    Buffer bytes, room;
+    Arena text;
 } SliceSource;
 
 static void slice_source_clear(SliceSource *source)
@@ -86,9 +55,8 @@ static void slice_source_clear(SliceSource *source)
     pack_file_close(&source->file);
     segment_clear(&source->segment);
     buffer_clear(&source->bytes);
-    buffer_clear(&source->cells);
-    buffer_clear(&source->columns);
-    buffer_clear(&source->integers);
+    buffer_clear(&source->room);
+    arena_clear(&source->text);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SliceSource, slice_source_clear)
@@ -101,21 +69,6 @@ static bool read_segment(SliceSource *source, void *out, size_t length, GError *
            fail(error, ERROR_CHANGED, "a cache file was cut short while in use");
 }
 
-static const char *read_cell(const char *at, Cell *cell)
-{
-    uint32_t length = (uint8_t)*at++;
-    if (length == LENGTH_NULL) {
-        *cell = cell_null();
-        return at;
-    }
-    if (length == LENGTH_FOLLOWS) {
-        memcpy(&length, at, sizeof length);
-        at += sizeof length;
-    }
-    *cell = (Cell){at, length, 0};
-    return at + length;
-}
-
 static bool next_batch(SliceSource *source, size_t width, Batch *batch, GError **error)
 {
     if (source->rows)
@@ -125,18 +78,7 @@ static bool next_batch(SliceSource *source, size_t width, Batch *batch, GError *
         !(read_segment(source, &header, sizeof header, error) &&
           read_segment(source, buffer_reserve(&source->bytes, header.size), header.size, error)))
         return false;
-    Column *columns = (Column *)buffer_reserve(&source->columns, width * sizeof *columns);
-    Cell *cell = (Cell *)buffer_reserve(&source->cells, width * header.rows * sizeof *cell);
-    Integers *integers = (Integers *)buffer_reserve(&source->integers, width * sizeof *integers);
-    const char *at = source->bytes.data;
-    for (size_t i = 0; header.rows && i < width; i++) {
-        integers[i] = (Integers){at + 3, (TypeKind)at[1], (unsigned)at[2]};
-        columns[i] = (Column){cell, !at[0], at[1] ? &integers[i] : NULL};
-        at += 3 + (at[1] ? header.rows * sizeof(int64_t) : 0);
-        for (size_t left = columns[i].stride ? header.rows : 1; left; left--)
-            at = read_cell(at, cell++);
-    }
-    *batch = (Batch){.rows = header.rows, .width = width, .columns = columns};
+    *batch = batch_wire_take(source->bytes.data, header.rows, width, &source->room);
     return true;
 }
 
@@ -148,6 +90,7 @@ typedef struct {
     const View *view;
     const Digest *keys;
     GArray *slices;
+    bool numbers;
     BatchTask task;
     void *data;
     pthread_mutex_t lock;
@@ -162,8 +105,8 @@ static bool open_source(const SpooledReading *reading, const SpooledSlice *slice
     if (cache_find(reading->view->data->resources->cache, &key, &source->segment) &&
         pack_file_open(&source->file, &source->segment) && segment_is_whole(&source->segment, &source->file))
         return true;
-    source->rows =
-        slice_rows_open_paced(reading->view, slice->object, slice->slice, ROWS_MEMORY, cancel, error);
+    SliceOptions options = {ROWS_MEMORY, .paced = true, .numbers = reading->numbers};
+    source->rows = slice_rows_open(reading->view, slice->object, slice->slice, options, cancel, error);
     return source->rows;
 }
 
@@ -189,6 +132,9 @@ static bool read_slice(void *data, size_t index, unsigned worker G_GNUC_UNUSED, 
         !wait_for_turn(reading, index, cancel, error))
         return false;
     while (batch.rows) {
+        arena_reset(&source.text);
+        if (!reading->numbers)
+            batch = batch_text(&batch, &source.text);
         if (!reading->task(reading->data, slice->object, &batch, error))
             return error_is(*error, ERROR_BAD_DATA) &&
                    read_spec_blame(view->data->profiled.spec, view->objects[slice->object].entry, error);
@@ -201,8 +147,8 @@ static bool read_slice(void *data, size_t index, unsigned worker G_GNUC_UNUSED, 
     return true;
 }
 
-bool spooled_view_read(const SpooledView *spooled, const GArray *objects, BatchTask task, void *data,
-                       const Cancel *cancel, GError **error)
+bool spooled_view_read(const SpooledView *spooled, const GArray *objects, bool numbers, BatchTask task,
+                       void *data, const Cancel *cancel, GError **error)
 {
     const View *view = spooled->view;
     const Resources *resources = view->data->resources;
@@ -217,6 +163,7 @@ bool spooled_view_read(const SpooledView *spooled, const GArray *objects, BatchT
     SpooledReading reading = {view,
                               render_segment_keys(spooled->view, &spooled_writer, error),
                               slices,
+                              numbers,
                               task,
                               data,
                               .lock = PTHREAD_MUTEX_INITIALIZER,

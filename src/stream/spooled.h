@@ -23,6 +23,7 @@ extern const WriterClass spooled_writer;
 typedef bool (*BatchTask)(void *data, size_t object, const Batch *batch, GError **error);
 
 /* Gives the task the rows of some objects, an array of size_t, in that order. It runs on one thread at a
- * time, while others open the next objects. An error of bad data that it gives is blamed on the object. */
-bool spooled_view_read(const SpooledView *spooled, const GArray *objects, BatchTask task, void *data,
-                       const Cancel *cancel, GError **error);
+ * time, while others open the next objects. An error of bad data that it gives is blamed on the object.
+ * `numbers` is as in ReaderRequest. */
+bool spooled_view_read(const SpooledView *spooled, const GArray *objects, bool numbers, BatchTask task,
+                       void *data, const Cancel *cancel, GError **error);

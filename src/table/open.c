@@ -27,10 +27,13 @@ static bool is_read_as_stored(const Producer *producer, const ReaderOptions *opt
 static Reader *open_object(const Producer *producer, const Object *object, Input *input,
                            const ReaderRequest *request, GError **error)
 {
-    return is_read_as_stored(producer, request->options) ? reader_open(input, request, error)
-           : producer->log    ? access_log_open(input, request, producer->log, error)
-           : producer->unwrap ? envelope_reader_open(input, request, producer->unwrap, error)
-                              : producer->open(input, object, request, error);
+    if (is_read_as_stored(producer, request->options))
+        return reader_open(input, request, error);
+    ReaderRequest text = *request;
+    text.numbers = false;
+    return producer->log      ? access_log_open(input, &text, producer->log, error)
+           : producer->unwrap ? envelope_reader_open(input, &text, producer->unwrap, error)
+                              : producer->open(input, object, &text, error);
 }
 
 Reader *snapshot_open(const Snapshot *snapshot, const TableObject *entry, Input *input,

@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "base/parallel.h"
+#include "model/numbers.h"
 #include "stream/rows.h"
 #include "write/export_place.h"
 #include "write/lease.h"
@@ -164,8 +165,9 @@ static bool write_batch(Writing *writing, const Batch *batch, GError **error)
 
 static bool write_slice(Writing *writing, size_t object, size_t slice, GError **error)
 {
-    g_autoptr(SliceRows) rows =
-        slice_rows_open(writing->plan->export->view, object, slice, TASK_MEMORY / 3, writing->cancel, error);
+    const Export *export = writing->plan->export;
+    SliceOptions options = {TASK_MEMORY / 3, .numbers = export->format->writer->takes_numbers};
+    g_autoptr(SliceRows) rows = slice_rows_open(export->view, object, slice, options, writing->cancel, error);
     for (Batch batch; rows && cancel_check(writing->cancel, error) && slice_rows_next(rows, &batch, error);) {
         if (!batch.rows)
             return true;

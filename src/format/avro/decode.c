@@ -69,9 +69,10 @@ static bool read_item_count(Cursor *in, uint64_t *count, GError **error)
 
 HOT Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type, int64_t count, Arena *arena)
 {
-    Instant instant = calendar_scaled_instant(count, type->scale);
-    bool utc = type->result == TYPE_TIMESTAMPTZ;
-    return cell_of_timestamp(arena, decoder->julian && utc ? julian_rebase_instant(instant) : instant, utc);
+    if (!decoder->julian || type->result != TYPE_TIMESTAMPTZ)
+        return cell_number(count, number_flags(type->result, type->scale));
+    return cell_hold_instant(arena, julian_rebase_instant(calendar_scaled_instant(count, type->scale)),
+                             type->result);
 }
 
 /* `stored` holds the unscaled number as bytes, then the scale, which is negative for trailing zeros. */
@@ -112,20 +113,20 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
     case AVRO_INTEGER:
         if (!read_long(in, &number, error))
             return false;
-        *cell = cell_of_int(arena, number);
+        *cell = cell_number(number, number_flags(TYPE_INT64, 0));
         return true;
     case AVRO_FLOAT: {
         float value;
         if (!cursor_read(in, &value, sizeof value))
             return fail_overrun(error);
-        *cell = cell_of_float(arena, value);
+        *cell = cell_hold_real(value, TYPE_FLOAT);
         return true;
     }
     case AVRO_DOUBLE: {
         double value;
         if (!cursor_read(in, &value, sizeof value))
             return fail_overrun(error);
-        *cell = cell_of_double(arena, value);
+        *cell = cell_hold_real(value, TYPE_DOUBLE);
         return true;
     }
     case AVRO_STRING:
@@ -140,8 +141,8 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
         return true;
     case AVRO_DECIMAL:
         if (!read_bytes(decoder, in, type->size, &bytes, error) ||
-            !cell_of_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
-                                   error))
+            !cell_hold_decimal_bytes(arena, bytes.at, cursor_left(&bytes), type->precision, type->scale, cell,
+                                     error))
             return false;
         if (type->result == TYPE_NONE)
             cell->flags |= CELL_JSON_LITERAL;
@@ -152,11 +153,11 @@ HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Are
     case AVRO_DATE:
         if (!cursor_zigzag(in, &number) || number != (int32_t)number)
             return fail_overrun(error);
-        *cell = cell_of_date(arena, (int32_t)(decoder->julian ? julian_rebase_day(number) : number));
+        *cell = cell_number((int32_t)(decoder->julian ? julian_rebase_day(number) : number),
+                            number_flags(TYPE_DATE, 0));
         return true;
     case AVRO_TIME:
-        return read_long(in, &number, error) &&
-               cell_of_time(arena, number, calendar_per_second(type->scale), cell, error);
+        return read_long(in, &number, error) && cell_hold_time(number, type->scale, cell, error);
     case AVRO_TIMESTAMP:
         if (!read_long(in, &number, error))
             return false;
@@ -247,6 +248,8 @@ static bool append_value(AvroDecoder *decoder, Cursor *in, const AvroType *type,
     } else if (!read_scalar(decoder, in, type, &decoder->scratch, &cell, error)) {
         return false;
     }
+    char room[CELL_ROOM];
+    cell = cell_text(&cell, room);
     if (!as_key)
         nested_append_value(json, type->result, &cell);
     else if (type->kind == AVRO_NULL)

@@ -18,8 +18,8 @@ typedef struct {
 
 void avro_decoder_clear(AvroDecoder *decoder);
 
-/* Reads up to `*rows` records of the type `row` into `cells`, row after row, and says how many. It stops
- * early once a batch has enough text. The cells of fields that aren't `wanted` are left as they are.
- * After a failure, `*rows` is the number of good rows. */
+/* Reads up to `*rows` records of the type `row` into `cells`, row after row, and says how many. Cells may
+ * be numbers. It stops early once a batch has enough text. The cells of fields that aren't `wanted` are left
+ * as they are. After a failure, `*rows` is the number of good rows. */
 bool avro_decode_rows(AvroDecoder *decoder, const AvroType *row, const bool *wanted, Cursor *block,
                       Cell *cells, size_t *rows, GError **error);

@@ -3,6 +3,7 @@
 #include "format/avro/container.h"
 #include "format/avro/decode.h"
 #include "format/formats.h"
+#include "model/numbers.h"
 
 typedef struct {
     Reader base;
@@ -11,7 +12,7 @@ typedef struct {
     AvroSchema *schema;
     AvroDecoder decoder;
     uint64_t start, end;
-    bool started;
+    bool started, numbers;
 
     Cursor block; /* what is left of it */
     uint64_t block_offset, block_rows;
@@ -79,6 +80,9 @@ static bool avro_reader_next(Reader *base, Batch *batch, GError **error)
                            name);
         return fail_in(error, "row %" G_GUINT64_FORMAT ", column %s", reader->row + rows + 1, name);
     }
+    for (size_t i = 0; !reader->numbers && i < base->schema.count; i++)
+        if (type_may_be_number(base->schema.fields[i].type.kind))
+            cells_spell(reader->cells + i, base->schema.count, rows, &reader->decoder.text);
     *batch = (Batch){
         .rows = rows, .width = base->schema.count, .columns = reader->columns, .first_row = reader->row};
     reader->row += rows;
@@ -122,6 +126,7 @@ Reader *avro_reader_open(Input *input, const ReaderRequest *request, GError **er
     reader->base = (Reader){.class = &class, .rows = -1, .splittable = !request->row_positions};
     g_autoptr(Reader) base = &reader->base;
     reader->cancel = request->cancel;
+    reader->numbers = request->numbers;
     reader->decoder.max_record = request->max_record;
     reader->start = request->start;
     reader->end = request->end && base->splittable ? MIN(request->end, input_size(input)) : input_size(input);

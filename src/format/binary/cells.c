@@ -9,13 +9,20 @@
 #define BILLION 1000000000U
 #define WIDEST_LIMBS (DECIMAL_WIDEST / 9 + 1)
 
-bool cell_of_time(Arena *arena, int64_t count, int64_t per_second, Cell *cell, GError **error)
+bool cell_hold_time(int64_t count, unsigned scale, Cell *cell, GError **error)
 {
-    if (count < 0 || count > SECONDS_PER_DAY * per_second)
+    if (count < 0 || count > SECONDS_PER_DAY * number_powers_of_ten[scale])
         return fail(error, ERROR_BAD_DATA, "the time of day %" G_GINT64_FORMAT " lies outside the day",
                     count);
-    char *out = arena_reserve(arena, CALENDAR_TEXT_MAX);
-    *cell = cell_commit(arena, out, calendar_format_time(out, calendar_instant(count, per_second)));
+    *cell = cell_number(count, number_flags(TYPE_TIME, scale));
+    return true;
+}
+
+bool cell_of_time(Arena *arena, int64_t count, unsigned scale, Cell *cell, GError **error)
+{
+    if (!cell_hold_time(count, scale, cell, error))
+        return false;
+    cells_spell(cell, 1, 1, arena);
     return true;
 }
 
@@ -107,15 +114,15 @@ static char *format_magnitude(const uint8_t *data, size_t length, bool negative,
     return end;
 }
 
-bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, unsigned precision,
-                           unsigned scale, Cell *cell, GError **error)
+bool cell_hold_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, unsigned precision,
+                             unsigned scale, Cell *cell, GError **error)
 {
     bool negative = length && data[0] >= 0x80;
     if (length <= sizeof(Int128) && precision <= LIMIT_DECIMAL_DIGITS) {
         Uint128 value = 0 - (Uint128)negative;
         for (size_t i = 0; i < length; i++)
             value = value << 8 | data[i];
-        return cell_of_decimal(arena, (Int128)value, precision, scale, cell, error);
+        return cell_hold_decimal(arena, (Int128)value, precision, scale, cell, error);
     }
     char digits[9 * WIDEST_LIMBS], *end = digits + sizeof digits;
     char *first = format_magnitude(data, length, negative, end);
@@ -127,6 +134,15 @@ bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, uns
     out = mempcpy(out, first, (size_t)(end - first) - scale);
     out = mempcpy(mempcpy(out, ".", scale ? 1 : 0), end - scale, scale);
     *cell = cell_commit(arena, start, out);
+    return true;
+}
+
+bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, unsigned precision,
+                           unsigned scale, Cell *cell, GError **error)
+{
+    if (!cell_hold_decimal_bytes(arena, data, length, precision, scale, cell, error))
+        return false;
+    cells_spell(cell, 1, 1, arena);
     return true;
 }
 

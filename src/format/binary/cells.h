@@ -3,8 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/number.h"
-#include "model/batch.h"
-#include "model/type.h"
+#include "model/numbers.h"
 
 /* The most digits that a declared decimal may have. Past LIMIT_DECIMAL_DIGITS it is read as a string. */
 #define DECIMAL_WIDEST 1000
@@ -14,17 +13,6 @@ static inline Cell cell_commit(Arena *arena, const char *start, char *end)
 {
     arena_commit(arena, end);
     return cell_span(start, end, CELL_CSV_PLAIN);
-}
-
-/* For loops: room for `count` integers or short decimals, one every NUMBER_SLOT bytes. Were they end to end,
- * each would have to wait for the length of the one before. */
-#define NUMBER_SLOT 24
-
-static inline char *cell_slots(Arena *arena, size_t count)
-{
-    char *slots = arena_reserve(arena, count * NUMBER_SLOT + NUMBER_TEXT_MAX);
-    arena_commit(arena, slots + count * NUMBER_SLOT);
-    return slots;
 }
 
 static inline Cell cell_of_int(Arena *arena, int64_t value)
@@ -57,8 +45,8 @@ static inline Cell cell_of_timestamp(Arena *arena, Instant instant, bool utc)
     return cell_commit(arena, out, calendar_format_timestamp(out, instant, utc));
 }
 
-/* `count` units since midnight. Fails if that is outside the day. */
-bool cell_of_time(Arena *arena, int64_t count, int64_t per_second, Cell *cell, GError **error);
+/* Units of 10^-scale seconds since midnight. Fails if that is outside the day. */
+bool cell_of_time(Arena *arena, int64_t count, unsigned scale, Cell *cell, GError **error);
 
 Cell cell_of_binary(Arena *arena, const void *data, size_t length);
 Cell cell_of_uuid(Arena *arena, const uint8_t bytes[16]);
@@ -77,6 +65,38 @@ bool cell_of_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, uns
 /* The same for a number of at most LIMIT_DECIMAL_DIGITS. */
 bool cell_of_decimal(Arena *arena, Int128 unscaled, unsigned precision, unsigned scale, Cell *cell,
                      GError **error);
+
+/* For readers: these give numbers (see model/numbers.h), and text only where no number will do. */
+
+static inline Cell cell_hold_real(double value, TypeKind kind)
+{
+    return cell_number(number_of_real(value, kind), number_flags(kind, 0));
+}
+
+static inline Cell cell_hold_instant(Arena *arena, Instant instant, TypeKind kind)
+{
+    Int128 nanos = (Int128)instant.seconds * NANOS_PER_SECOND + instant.nanos;
+    return nanos == (int64_t)nanos ? cell_number((int64_t)nanos, number_flags(kind, 9))
+                                   : cell_of_timestamp(arena, instant, kind == TYPE_TIMESTAMPTZ);
+}
+
+/* As cell_of_time. */
+bool cell_hold_time(int64_t count, unsigned scale, Cell *cell, GError **error);
+
+/* As cell_of_decimal. */
+static inline bool cell_hold_decimal(Arena *arena, Int128 unscaled, unsigned precision, unsigned scale,
+                                     Cell *cell, GError **error)
+{
+    int64_t limit = number_powers_of_ten[MIN(precision, NUMBER_MOST_SCALE)];
+    if (G_UNLIKELY(unscaled >= limit || unscaled <= -limit || scale > NUMBER_MOST_SCALE))
+        return cell_of_decimal(arena, unscaled, precision, scale, cell, error);
+    *cell = cell_number((int64_t)unscaled, number_flags(TYPE_DECIMAL, scale));
+    return true;
+}
+
+/* As cell_of_decimal_bytes. */
+bool cell_hold_decimal_bytes(Arena *arena, const uint8_t *data, size_t length, unsigned precision,
+                             unsigned scale, Cell *cell, GError **error);
 
 /* Borrows text that has BUFFER_SLACK readable bytes after it. Fails unless it is UTF-8. */
 bool cell_of_text(const void *data, size_t length, Cell *cell, GError **error);

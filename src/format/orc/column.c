@@ -1,6 +1,8 @@
 /* What all kinds of column share: staging, NULLs, and the account of memory. */
 #include "format/orc/column.h"
 
+#include "model/numbers.h"
+
 static const OrcSteps *steps_of(const OrcColumn *column)
 {
     return column->type->kind >= ORC_LIST ? &orc_nested_steps
@@ -102,6 +104,8 @@ bool orc_column_fill(OrcColumn *column, GError **error)
     size_t made = column->values - column->value;
     if (made && !steps_of(column)->make(column, column->numbers + column->value, column->cells, &made, error))
         return false;
+    if (!column->gives_numbers && type_may_be_number(column->type->result))
+        cells_spell(column->cells, 1, made, &column->text);
     size_t rows = column->values == column->rows ? made : add_nulls(column, made);
     column->value += made;
     column->row += rows;

@@ -34,6 +34,7 @@ typedef struct OrcColumn {
     const OrcType *type;
     OrcContext *context;
     bool wanted;
+    bool gives_numbers;     /* as in ReaderRequest */
     const Cell *next, *end; /* made and not yet taken; valid until the next orc_column_fill */
     uint64_t owed;
 

@@ -56,6 +56,7 @@ static size_t make_columns(OrcReader *reader)
     for (size_t i = 0; i < schema->count; i++) {
         bool wanted = !request->wanted || request->wanted(request->data, &schema->fields[i]);
         reader->fields[i] = column;
+        column->gives_numbers = request->numbers;
         for (OrcColumn *end = column + column->type->span; column < end; column++, count += wanted)
             column->wanted = wanted;
     }

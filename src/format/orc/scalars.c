@@ -20,12 +20,11 @@ static bool make_booleans(OrcColumn *column G_GNUC_UNUSED, const int64_t *number
     return true;
 }
 
-static bool make_integers(OrcColumn *column, const int64_t *numbers, Cell *cells, size_t *count,
+static bool make_integers(OrcColumn *column G_GNUC_UNUSED, const int64_t *numbers, Cell *cells, size_t *count,
                           GError **error G_GNUC_UNUSED)
 {
-    char *out = cell_slots(&column->text, *count);
-    for (size_t i = 0, end = *count; i < end; i++, out += NUMBER_SLOT)
-        cells[i] = cell_span(out, number_format_int(out, numbers[i]), CELL_CSV_PLAIN);
+    for (size_t i = 0, end = *count; i < end; i++)
+        cells[i] = cell_number(numbers[i], number_flags(TYPE_INT64, 0));
     return true;
 }
 
@@ -43,8 +42,7 @@ static bool make_floats(OrcColumn *column, const int64_t *numbers G_GNUC_UNUSED,
             double wide;
         } value;
         memcpy(&value, data, sizeof value);
-        cells[i] =
-            wide ? cell_of_double(&column->text, value.wide) : cell_of_float(&column->text, value.narrow);
+        cells[i] = wide ? cell_hold_real(value.wide, TYPE_DOUBLE) : cell_hold_real(value.narrow, TYPE_FLOAT);
     }
     return true;
 }
@@ -187,10 +185,12 @@ static bool make_decimals(OrcColumn *column, const int64_t *scales, Cell *cells,
             return false;
         }
         if ((scales[i] != scale && !rescale(&value, scales[i], scale, error)) ||
-            !cell_of_decimal(&column->text, value, precision, (unsigned)scale, &cells[i], error))
+            !cell_hold_decimal(&column->text, value, precision, (unsigned)scale, &cells[i], error))
             return false;
-        if (!declared)
+        if (!declared) {
+            cells_spell(&cells[i], 1, 1, &column->text);
             cells[i].flags |= CELL_JSON_LITERAL;
+        }
     }
     return true;
 }
@@ -203,15 +203,16 @@ static bool make_dates(OrcColumn *column, const int64_t *numbers, Cell *cells, s
             return false;
         if (days != (int32_t)days)
             return fail(error, ERROR_BAD_DATA, "a date is out of range");
-        cells[i] = cell_of_date(&column->text, (int32_t)days);
+        cells[i] = cell_number(days, number_flags(TYPE_DATE, 0));
     }
     return true;
 }
 
-static bool make_times(OrcColumn *column, const int64_t *numbers, Cell *cells, size_t *count, GError **error)
+static bool make_times(OrcColumn *column G_GNUC_UNUSED, const int64_t *numbers, Cell *cells, size_t *count,
+                       GError **error)
 {
     for (size_t i = 0; i < *count; i++)
-        if (!cell_of_time(&column->text, numbers[i], MICROS_PER_SECOND, &cells[i], error))
+        if (!cell_hold_time(numbers[i], 6, &cells[i], error))
             return false;
     return true;
 }
@@ -255,7 +256,7 @@ static bool make_timestamps(OrcColumn *column, const int64_t *seconds, Cell *cel
             instant.seconds += java_clock_offset(clock, instant.seconds);
         if (!julian_settle_instant(context->julian, &instant, error))
             return false;
-        cells[i] = cell_of_timestamp(&column->text, instant, utc);
+        cells[i] = cell_hold_instant(&column->text, instant, column->type->result);
     }
     return true;
 }

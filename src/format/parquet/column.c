@@ -14,7 +14,6 @@ void parquet_column_init(ParquetColumn *column, const ParquetLeaf *leaf, PageSou
 
 void parquet_column_clear(ParquetColumn *column)
 {
-    g_free(column->values.integers);
     buffer_clear(&column->pages.window);
     buffer_clear(&column->page);
     buffer_clear(&column->dictionary_page);
@@ -129,15 +128,6 @@ static void spread_cells(Cell *cells, size_t count, size_t present, const uint32
     }
 }
 
-static void spread_integers(int64_t *integers, size_t count, size_t present, const uint32_t *definitions,
-                            uint32_t max)
-{
-    while (count > present) {
-        present -= definitions[--count] == max;
-        integers[count] = integers[present];
-    }
-}
-
 bool parquet_column_read(ParquetColumn *column, size_t count, Cell *cells, uint32_t *definitions,
                          uint32_t *repetitions, Arena *arena, GError **error)
 {
@@ -162,7 +152,5 @@ bool parquet_column_read(ParquetColumn *column, size_t count, Cell *cells, uint3
     if (!parquet_values_read(&column->values, present, cells, arena, error))
         return false;
     spread_cells(cells, count, present, definitions, max);
-    if (column->values.integers)
-        spread_integers(column->values.integers, count, present, definitions, max);
     return true;
 }

@@ -41,57 +41,44 @@ CONVERSION(convert_boolean)
     return true;
 }
 
+/* Integers, durations, and timestamps in our own calendar. */
 CONVERSION(convert_signed)
 {
-    char *out = cell_slots(arena, count);
+    uint32_t flags = number_flags(leaf->kind, leaf->scale);
     size_t width = leaf->width;
-    for (size_t i = 0; i < count; i++, out += NUMBER_SLOT)
-        cells[i] = cell_span(out, number_format_int(out, load_integer(stored, width, i)), CELL_CSV_PLAIN);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_number(load_integer(stored, width, i), flags);
     return true;
 }
 
 CONVERSION(convert_unsigned)
 {
-    char *out = cell_slots(arena, count);
-    size_t width = leaf->width;
-    uint64_t mask = UINT64_MAX >> (64 - 8 * width);
-    for (size_t i = 0; i < count; i++, out += NUMBER_SLOT)
-        cells[i] = cell_span(out, number_format_uint(out, (uint64_t)load_integer(stored, width, i) & mask),
-                             CELL_CSV_PLAIN);
+    uint64_t mask = UINT64_MAX >> (64 - 8 * leaf->width);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = (uint64_t)load_integer(stored, leaf->width, i) & mask;
+        if (value <= INT64_MAX)
+            cells[i] = cell_number((int64_t)value, number_flags(leaf->kind, 0));
+        else if (!cell_of_decimal(arena, value, LIMIT_DECIMAL_DIGITS, 0, &cells[i], error))
+            return false;
+    }
     return true;
 }
 
 CONVERSION(convert_decimal_integer)
 {
-    int64_t largest = 0;
-    for (unsigned i = 0; i < leaf->precision; i++)
-        largest = largest * 10 + 9;
-    char *out = cell_slots(arena, count);
     size_t width = leaf->width;
-    unsigned scale = leaf->scale;
-    for (size_t i = 0; i < count; i++, out += NUMBER_SLOT) {
-        int64_t value = load_integer(stored, width, i);
-        if (G_UNLIKELY(value > largest || value < -largest))
-            return cell_of_decimal(arena, value, leaf->precision, scale, &cells[i], error); /* fails */
-        cells[i] = cell_span(out, number_format_decimal64(out, value, scale), CELL_CSV_PLAIN);
-    }
-    return true;
-}
-
-CONVERSION(convert_seconds)
-{
-    char *out = cell_slots(arena, count);
-    for (size_t i = 0; i < count; i++, out += NUMBER_SLOT)
-        cells[i] = cell_span(out, number_format_decimal64(out, load_integer(stored, 8, i), leaf->scale),
-                             CELL_CSV_PLAIN);
+    unsigned precision = leaf->precision, scale = leaf->scale;
+    for (size_t i = 0; i < count; i++)
+        if (!cell_hold_decimal(arena, load_integer(stored, width, i), precision, scale, &cells[i], error))
+            return false;
     return true;
 }
 
 CONVERSION(convert_decimal_bytes)
 {
     for (size_t i = 0; i < count; i++)
-        if (!cell_of_decimal_bytes(arena, (const uint8_t *)cells[i].data, cells[i].length, leaf->precision,
-                                   leaf->scale, &cells[i], error))
+        if (!cell_hold_decimal_bytes(arena, (const uint8_t *)cells[i].data, cells[i].length, leaf->precision,
+                                     leaf->scale, &cells[i], error))
             return false;
     return true;
 }
@@ -105,7 +92,7 @@ CONVERSION(convert_float16)
         float value = exponent == 31
                           ? (fraction ? NAN : INFINITY)
                           : ldexpf((float)(exponent ? 1024 + fraction : 2 * fraction), exponent - 25);
-        cells[i] = cell_of_float(arena, bits >> 15 ? -value : value);
+        cells[i] = cell_hold_real(bits >> 15 ? -value : value, TYPE_FLOAT);
     }
     return true;
 }
@@ -115,7 +102,7 @@ CONVERSION(convert_float)
     for (size_t i = 0; i < count; i++) {
         float value;
         memcpy(&value, stored + i * sizeof value, sizeof value);
-        cells[i] = cell_of_float(arena, value);
+        cells[i] = cell_hold_real(value, TYPE_FLOAT);
     }
     return true;
 }
@@ -125,7 +112,7 @@ CONVERSION(convert_double)
     for (size_t i = 0; i < count; i++) {
         double value;
         memcpy(&value, stored + i * sizeof value, sizeof value);
-        cells[i] = cell_of_double(arena, value);
+        cells[i] = cell_hold_real(value, TYPE_DOUBLE);
     }
     return true;
 }
@@ -137,7 +124,7 @@ static inline bool make_timestamp(const ParquetLeaf *leaf, Instant instant, Aren
         return false;
     if (G_UNLIKELY(leaf->clock))
         instant.seconds += java_clock_offset(leaf->clock, instant.seconds);
-    *cell = cell_of_timestamp(arena, instant, leaf->kind == TYPE_TIMESTAMPTZ);
+    *cell = cell_hold_instant(arena, instant, leaf->kind);
     return true;
 }
 
@@ -147,22 +134,23 @@ CONVERSION(convert_date)
         int64_t day = load_integer(stored, 4, i);
         if (!julian_settle_day(leaf->julian, &day, error))
             return false;
-        cells[i] = cell_of_date(arena, (int32_t)day);
+        cells[i] = cell_number((int32_t)day, number_flags(TYPE_DATE, 0));
     }
     return true;
 }
 
 CONVERSION(convert_time)
 {
-    int64_t per_second = calendar_per_second(leaf->scale);
     for (size_t i = 0; i < count; i++)
-        if (!cell_of_time(arena, load_integer(stored, leaf->width, i), per_second, &cells[i], error))
+        if (!cell_hold_time(load_integer(stored, leaf->width, i), leaf->scale, &cells[i], error))
             return false;
     return true;
 }
 
 CONVERSION(convert_timestamp)
 {
+    if (leaf->julian == CHOICE_NO)
+        return convert_signed(leaf, stored, cells, count, arena, error);
     for (size_t i = 0; i < count; i++)
         if (!make_timestamp(leaf, calendar_scaled_instant(load_integer(stored, 8, i), leaf->scale), arena,
                             &cells[i], error))
@@ -346,11 +334,14 @@ bool parquet_leaf_describe(ParquetLeaf *leaf, const ParquetElement *element, con
     return true;
 }
 
-bool parquet_leaf_has_integers(const ParquetLeaf *leaf)
+bool parquet_leaf_convert(const ParquetLeaf *leaf, const uint8_t *stored, Cell *cells, size_t count,
+                          bool numbers, Arena *arena, GError **error)
 {
-    LeafConvert convert = leaf->convert;
-    return convert == convert_signed || convert == convert_decimal_integer || convert == convert_time ||
-           ((convert == convert_date || convert == convert_timestamp) && leaf->julian == CHOICE_NO);
+    if (leaf->convert && !leaf->convert(leaf, stored, cells, count, arena, error))
+        return false;
+    if (!numbers && type_may_be_number(leaf->kind))
+        cells_spell(cells, 1, count, arena);
+    return true;
 }
 
 void parquet_leaf_count(ParquetLeaf *leaf, DurationUnit unit, const ParquetDialect *dialect, Type *type)
@@ -361,7 +352,6 @@ void parquet_leaf_count(ParquetLeaf *leaf, DurationUnit unit, const ParquetDiale
         type->duration = unit;
     } else if (unit > DURATION_SECONDS) {
         leaf->scale = 3 * (unit - DURATION_SECONDS);
-        leaf->convert = convert_seconds;
         leaf->kind = TYPE_DECIMAL;
         *type = (Type){.kind = TYPE_DECIMAL, .precision = 19, .scale = (uint8_t)leaf->scale};
     }

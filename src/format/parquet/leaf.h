@@ -30,8 +30,9 @@ struct ParquetLeaf {
 bool parquet_leaf_describe(ParquetLeaf *leaf, const ParquetElement *element, const ParquetDialect *dialect,
                            Type *type, GError **error);
 
-/* Whether its stored integers are its values, as in model/integers.h. */
-bool parquet_leaf_has_integers(const ParquetLeaf *leaf);
+/* As LeafConvert, giving text unless `numbers` will do. */
+bool parquet_leaf_convert(const ParquetLeaf *leaf, const uint8_t *stored, Cell *cells, size_t count,
+                          bool numbers, Arena *arena, GError **error);
 
 /* Makes a duration of a plain INT64. */
 void parquet_leaf_count(ParquetLeaf *leaf, DurationUnit unit, const ParquetDialect *dialect, Type *type);

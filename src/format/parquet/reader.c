@@ -8,7 +8,6 @@
 #include "format/formats.h"
 #include "format/parquet/assemble.h"
 #include "format/parquet/statistics.h"
-#include "model/integers.h"
 
 #define MAX_GAP (4 * KIB) /* between chunks that are still fetched together */
 #define FEW_ROWS 32       /* with fewer, a wide table spends its time going from column to column */
@@ -16,7 +15,6 @@
 typedef struct {
     const ParquetNode *node;
     Cell *cells;
-    Integers integers;
 } Output;
 
 typedef struct {
@@ -85,16 +83,6 @@ static void choose_columns(ParquetReader *reader)
     }
 }
 
-static void offer_integers(ParquetReader *reader, Output *output)
-{
-    ParquetColumn *column = &reader->columns[output->node->first_leaf];
-    if (!parquet_leaf_has_integers(column->leaf))
-        return;
-    column->values.integers = g_new0(int64_t, reader->batch_rows);
-    output->integers = (Integers){column->values.integers, column->leaf->kind, column->leaf->scale};
-    reader->batch_columns[output->node - reader->schema.root.children].integers = &output->integers;
-}
-
 static void set_up(ParquetReader *reader)
 {
     const ReaderRequest *request = &reader->request;
@@ -113,7 +101,7 @@ static void set_up(ParquetReader *reader)
         if (column->leaf)
             parquet_column_init(column, column->leaf, &reader->source, share, request->max_record);
     for (size_t i = 0; i < reader->flat_count; i++)
-        offer_integers(reader, &reader->flat[i]);
+        reader->columns[reader->flat[i].node->first_leaf].values.numbers = request->numbers;
     assembler_init(&reader->assembler, reader->columns, reader->schema.leaf_count, request->max_record);
 }
 

@@ -49,7 +49,7 @@ static Cell read_bound(const ParquetLeaf *leaf, const ParquetElement *element, C
     /* Moving old days between calendars doesn't quite keep their order. */
     if ((!cut && (!length || (leaf->width && length != leaf->width) ||
                   (leaf->julian != CHOICE_NO && bytes[length - 1] & 0x80))) ||
-        (!raw && !leaf->convert(leaf, bytes, &cell, 1, arena, NULL)))
+        (!raw && !parquet_leaf_convert(leaf, bytes, &cell, 1, false, arena, NULL)))
         return (Cell){0};
     return cut && greatest ? bounds_above_prefix(arena, cell.data, cell.length) : cell;
 }

@@ -101,9 +101,7 @@ static bool read_indices(ParquetValues *values, Decoded *out)
     /* Constant widths become single moves. */
     if (dictionary->cells)
         gather(out->cells, dictionary->cells, indices, count, sizeof(Cell));
-    if (dictionary->cells && !values->integers)
-        return true;
-    if (width == 8)
+    else if (width == 8)
         gather(reserve_decoded(values, out), dictionary->stored, indices, count, 8);
     else if (width == 4)
         gather(reserve_decoded(values, out), dictionary->stored, indices, count, 4);
@@ -276,25 +274,13 @@ static bool check_length(const ParquetValues *values, size_t length, GError **er
                 values->max_value);
 }
 
-static bool convert(const ParquetLeaf *leaf, Decoded *decoded, Arena *arena, GError **error)
+static bool convert(const ParquetValues *values, Decoded *decoded, Arena *arena, GError **error)
 {
+    const ParquetLeaf *leaf = values->leaf;
     for (size_t i = 0; leaf->physical == PHYSICAL_FIXED && decoded->stored && i < decoded->count; i++)
         decoded->cells[i] = (Cell){(const char *)decoded->stored + i * leaf->width, (uint32_t)leaf->width, 0};
-    return !leaf->convert ||
-           leaf->convert(leaf, decoded->stored, decoded->cells, decoded->count, arena, error);
-}
-
-static void copy_integers(int64_t *out, const Decoded *decoded, size_t width)
-{
-    if (width == sizeof *out) {
-        memcpy(out, decoded->stored, decoded->count * width);
-        return;
-    }
-    for (size_t i = 0; i < decoded->count; i++) {
-        int32_t narrow;
-        memcpy(&narrow, decoded->stored + i * sizeof narrow, sizeof narrow);
-        out[i] = narrow;
-    }
+    return parquet_leaf_convert(leaf, decoded->stored, decoded->cells, decoded->count, values->numbers, arena,
+                                error);
 }
 
 bool parquet_values_read(ParquetValues *values, size_t count, Cell *cells, Arena *arena, GError **error)
@@ -304,14 +290,12 @@ bool parquet_values_read(ParquetValues *values, size_t count, Cell *cells, Arena
         return true;
     if (!values->started || !values->encoding->read(values, &decoded))
         return fail_corrupt(values, error);
-    if (values->integers)
-        copy_integers(values->integers, &decoded, values->leaf->width);
     if (values->encoding->read == read_indices && values->dictionary.converted)
         return true;
     if (!decoded.stored && values->page_length + values->carried.length > values->max_value &&
         !check_length(values, longest_of(cells, count), error))
         return false;
-    return convert(values->leaf, &decoded, arena, error);
+    return convert(values, &decoded, arena, error);
 }
 
 void parquet_values_drop_dictionary(ParquetValues *values)
@@ -344,7 +328,7 @@ bool parquet_values_set_dictionary(ParquetValues *values, Cursor page, size_t co
     if (bytes)
         dictionary->longest = longest_of(decoded.cells, count);
     return check_length(values, dictionary->longest, error) &&
-           (!dictionary->converted || convert(leaf, &decoded, &dictionary->text, error));
+           (!dictionary->converted || convert(values, &decoded, &dictionary->text, error));
 }
 
 void parquet_values_clear(ParquetValues *values)

@@ -20,8 +20,8 @@ typedef struct {
 /* Zero-initialise, and set the first three. */
 typedef struct {
     const ParquetLeaf *leaf;
-    size_t max_value;  /* bytes */
-    int64_t *integers; /* optional: each read also puts its stored integers here */
+    size_t max_value; /* bytes */
+    bool numbers;     /* as in ReaderRequest */
     ParquetDictionary dictionary;
     const struct ParquetEncoding *encoding;
     bool started;

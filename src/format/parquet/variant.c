@@ -109,7 +109,7 @@ static bool read_primitive(Cursor input, unsigned id, Arena *arena, Cell *cell, 
     if (kind == TYPE_DECIMAL)
         return cell_of_decimal(arena, value.integer, LIMIT_DECIMAL_DIGITS, scale, cell, error);
     if (kind == TYPE_TIME)
-        return cell_of_time(arena, integer, primitives[id].per_second, cell, error);
+        return cell_of_time(arena, integer, 6, cell, error);
     if ((kind == TYPE_BINARY || id == PRIMITIVE_STRING) && (uint64_t)integer > cursor_left(&input))
         return fail_corrupt(error);
     if (id == PRIMITIVE_STRING)

@@ -3,7 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "model/integers.h"
+#include "model/numbers.h"
 #include "output/parquet/thrift_out.h"
 
 #include <math.h>
@@ -86,15 +86,6 @@ static void append_integer(Buffer *out, Physical physical, Int128 value)
     out->length += widths[physical];
 }
 
-static void append_real(Buffer *out, Physical physical, double value)
-{
-    float narrow = (float)value;
-    if (physical == PHYSICAL_FLOAT)
-        buffer_append(out, &narrow, sizeof narrow);
-    else
-        buffer_append(out, &value, sizeof value);
-}
-
 static void widen_bounds(ChunkWriter *chunk, Int128 least, Int128 greatest)
 {
     if (chunk->bounds == BOUNDS_EMPTY || least < chunk->least.integer)
@@ -111,8 +102,10 @@ static bool is_too_large(const ChunkWriter *chunk, Int128 value)
 
 static bool add_wide_decimal(ChunkWriter *chunk, const Cell *cell)
 {
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
     Int128 value;
-    if (!number_parse_decimal(cell->data, cell->length, chunk->field->type.scale, &value) ||
+    if (!number_parse_decimal(text.data, text.length, chunk->field->type.scale, &value) ||
         is_too_large(chunk, value))
         return false;
     append_integer(&chunk->values, PHYSICAL_FIXED, value);
@@ -147,53 +140,58 @@ static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t cou
     buffer_commit(&chunk->values, out);
 }
 
+/* False if any is too large. */
+static bool bound_integers(ChunkWriter *chunk, const int64_t *values, size_t count)
+{
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, values[i]);
+        greatest = MAX(greatest, values[i]);
+    }
+    widen_bounds(chunk, least, greatest);
+    return !is_too_large(chunk, least) && !is_too_large(chunk, greatest);
+}
+
+static void bound_reals(ChunkWriter *chunk, const int64_t *values, size_t count)
+{
+    double least = chunk->bounds == BOUNDS_EMPTY ? INFINITY : chunk->least.real;
+    double greatest = chunk->bounds == BOUNDS_EMPTY ? -INFINITY : chunk->greatest.real;
+    /* Engines disagree on where NaN sorts, and would skip rows that they should find. */
+    bool unknown = chunk->bounds == BOUNDS_UNKNOWN;
+    for (size_t i = 0; i < count; i++) {
+        double value = number_real(values[i], chunk->field->type.kind);
+        least = MIN(least, value);
+        greatest = MAX(greatest, value);
+        unknown |= isnan(value);
+    }
+    chunk->least.real = least;
+    chunk->greatest.real = greatest;
+    chunk->bounds = unknown ? BOUNDS_UNKNOWN : BOUNDS_KNOWN;
+}
+
 /* Returns how many rows it could take. */
-static size_t add_integers(ChunkWriter *chunk, const Column *column, size_t first, size_t rows,
-                           const char *defined)
+static size_t add_numbers(ChunkWriter *chunk, const Column *column, size_t first, size_t rows,
+                          const char *defined)
 {
     const Type *type = &chunk->field->type;
     unsigned scale = type->kind == TYPE_DECIMAL ? type->scale : 3 * chunk->stored.unit;
-    int64_t values[DICTIONARY_AT_ONCE], least = INT64_MAX, greatest = INT64_MIN;
-    size_t taken = column_integers(column, first, rows, type->kind, scale, values), count = taken;
+    int64_t values[DICTIONARY_AT_ONCE];
+    size_t taken = column_numbers(column, first, rows, type->kind, scale, values), count = taken;
     if (memchr(defined, false, taken)) {
         count = 0;
         for (size_t i = 0; i < taken; count += (size_t)defined[i++])
             values[count] = values[i];
     }
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        greatest = MAX(greatest, values[i]);
-    }
     if (!count)
         return taken;
-    if (is_too_large(chunk, least) || is_too_large(chunk, greatest))
+    if (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE)
+        bound_reals(chunk, values, count);
+    else if (!bound_integers(chunk, values, count))
         for (size_t row = 0, i = 0;; row++)
             if (defined[row] && is_too_large(chunk, values[i++]))
                 return row;
-    widen_bounds(chunk, least, greatest);
     store_integers(chunk, values, count);
     return taken;
-}
-
-static bool add_real(ChunkWriter *chunk, const Cell *cell)
-{
-    float narrow;
-    double value;
-    if (chunk->stored.physical == PHYSICAL_FLOAT) {
-        if (!number_parse_float(cell->data, cell->length, &narrow))
-            return false;
-        value = narrow;
-    } else if (!number_parse_double(cell->data, cell->length, &value)) {
-        return false;
-    }
-    append_real(&chunk->values, chunk->stored.physical, value);
-    if (chunk->bounds == BOUNDS_EMPTY || value < chunk->least.real)
-        chunk->least.real = value;
-    if (chunk->bounds == BOUNDS_EMPTY || value > chunk->greatest.real)
-        chunk->greatest.real = value;
-    /* Engines disagree on where NaN sorts, and would skip rows that they should find. */
-    chunk->bounds = isnan(value) || chunk->bounds == BOUNDS_UNKNOWN ? BOUNDS_UNKNOWN : BOUNDS_KNOWN;
-    return true;
 }
 
 static inline uint64_t start_of(const Cell *cell)
@@ -271,7 +269,9 @@ static bool fail_value(const ChunkWriter *chunk, const Cell *cell, GError **erro
 {
     g_autofree char *name = text_printable(chunk->field->name, -1);
     g_autofree char *type = type_name(&chunk->field->type);
-    g_autofree char *value = text_excerpt(cell->data, cell->length);
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
+    g_autofree char *value = text_excerpt(text.data, text.length);
     const char *unit = !chunk->stored.unit                ? ""
                        : chunk->stored.unit == UNIT_NANOS ? " in nanoseconds"
                                                           : " in microseconds";
@@ -309,13 +309,10 @@ static size_t add_rows(ChunkWriter *chunk, const Column *column, size_t first, s
             return add_each(chunk, column, first, rows, add_binary);
         add_texts(chunk, column, first, rows);
         return rows;
-    case PHYSICAL_FLOAT:
-    case PHYSICAL_DOUBLE:
-        return add_each(chunk, column, first, rows, add_real);
     case PHYSICAL_FIXED:
         return add_each(chunk, column, first, rows, add_wide_decimal);
     default:
-        return add_integers(chunk, column, first, rows, defined);
+        return add_numbers(chunk, column, first, rows, defined);
     }
 }
 
@@ -373,7 +370,9 @@ static void put_bound(ThriftOut *statistics, unsigned id, Physical physical, con
     if (physical == PHYSICAL_BYTES)
         buffer_append(&bytes, bound->text, bound->length);
     else if (physical == PHYSICAL_FLOAT || physical == PHYSICAL_DOUBLE)
-        append_real(&bytes, physical, bound->real == 0 ? zero : bound->real);
+        append_integer(&bytes, physical,
+                       number_of_real(bound->real == 0 ? zero : bound->real,
+                                      physical == PHYSICAL_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE));
     else
         append_integer(&bytes, physical, bound->integer);
     thrift_put_bytes(statistics, id, bytes.data, bytes.length);

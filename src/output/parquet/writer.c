@@ -122,7 +122,8 @@ static void close_writer(Writer *base)
 
 const WriterClass parquet_writer = {
     .file_name = "data.parquet",
-    .generation = 1,
+    .generation = 2,
+    .takes_numbers = true,
     .header = write_header,
     .open = open_writer,
     .write = write_batch,

@@ -2,6 +2,7 @@
 #include "stream/read/coercion.h"
 
 #include "base/text.h"
+#include "model/numbers.h"
 #include "schema/column_set.h"
 
 void coercion_clear(Coercion *coercion)
@@ -103,6 +104,7 @@ bool coercion_apply(Coercion *coercion, Batch *batch, GError **error)
         return true;
 
     arena_reset(&coercion->text);
+    *batch = batch_text(batch, &coercion->text);
     Cell *cells = (Cell *)buffer_reserve(&coercion->cells, batch->rows * batch->width * sizeof *cells);
     uint64_t *lines = (uint64_t *)buffer_reserve(&coercion->lines, batch->rows * sizeof *lines);
     uint64_t *positions = (uint64_t *)buffer_reserve(&coercion->positions, batch->rows * sizeof *positions);

@@ -1,6 +1,8 @@
 /* The rows that stay are listed first, and then only their cells are gathered. */
 #include "stream/read/filter.h"
 
+#include "model/numbers.h"
+
 static size_t list_current(Filter *filter, size_t count, uint32_t *rows)
 {
     RowMask *mask = &filter->mask;
@@ -13,15 +15,22 @@ static size_t list_current(Filter *filter, size_t count, uint32_t *rows)
     return kept;
 }
 
+static bool holds(Filter *filter, const Predicate *predicate, const Cell *cell)
+{
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
+    return predicate_holds(predicate, &text, &filter->scratch);
+}
+
 static size_t keep_matches(Filter *filter, const Predicate *predicate, const Column *column, uint32_t *rows,
                            size_t count)
 {
     if (!column->stride)
-        return predicate_holds(predicate, column->cells, &filter->scratch) ? count : 0;
+        return holds(filter, predicate, column->cells) ? count : 0;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         rows[kept] = rows[i];
-        kept += predicate_holds(predicate, column_cell(column, rows[i]), &filter->scratch);
+        kept += holds(filter, predicate, column_cell(column, rows[i]));
     }
     return kept;
 }

@@ -120,6 +120,7 @@ static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, 
     request.start = part->slice * part->slice_bytes;
     if (part->slice_bytes && request.start + part->slice_bytes < part->entry->object.size)
         request.end = request.start + part->slice_bytes;
+    request.numbers = part->numbers;
     request.memory = part->memory / 2;
     request.max_record = MIN(LIMIT_RECORD, memory / 8);
     request.allowance = (Allowance){part->paced ? NULL : borrow, reader};
@@ -163,6 +164,7 @@ ObjectReader *object_reader_open(Resources *resources, const ReadSpec *spec, con
                              .settings = own,
                              .options = read_spec_options(spec, own),
                              .slice = part->slice,
+                             .numbers = part->numbers,
                              .cancel = cancel,
                              .rejects.most = spec->settings->max_bad_rows,
                              .query = spec->settings->max_bad_rows ? NULL : part->query,

@@ -17,6 +17,7 @@ typedef struct {
     const Query *query;       /* if not NULL, what it doesn't need may be left unread */
     bool every_row;           /* even those that statistics show not to match it */
     bool keep_download;       /* it may well be read again */
+    bool numbers;             /* as in ReaderRequest */
     size_t memory;
     bool paced; /* by a user, who may pause for ever; so it holds nothing that others wait for */
 } ObjectPart;
@@ -42,6 +43,7 @@ typedef struct {
     const TableSettings *settings; /* the object's own */
     ReaderOptions options;
     size_t slice;
+    bool numbers;
     uint64_t position; /* of the next row of text, in the slice */
     /* uint64_t: of the rows that the format has rejected, and `position` has yet to pass. */
     Buffer rejected_lines;

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "model/numbers.h"
 
 #define SAMPLED "that rests on a sample; read the whole file, or run lakemount scan"
 
@@ -156,10 +157,20 @@ static bool needs_conversion(const Projector *projector, const Batch *batch, con
     return !is_canonical(projector, &values, (size_t)projector->targets[field]);
 }
 
+/* Numbers stay only in a column of their own kind, and only if nothing is to be done to them. */
+static Column take_field(Projector *projector, const Batch *batch, size_t field, bool converts)
+{
+    TypeKind from = projector->reader->fields.fields[field].type.kind;
+    bool stays = !converts && from == projector->shape->all.fields[projector->targets[field]].type.kind;
+    return projector->reader->numbers && type_may_be_number(from) && !stays
+               ? column_text(&batch->columns[field], batch->rows, &projector->text)
+               : batch->columns[field];
+}
+
 static bool refuse_value(const Projector *projector, const Batch *batch, size_t field, size_t row,
                          GError **error)
 {
-    const Cell *cell = column_cell(&batch->columns[field], row);
+    const Cell *cell = column_cell(&projector->columns[projector->targets[field]], row);
     const Field *column = &projector->shape->schema.fields[projector->targets[field]];
     g_autofree char *place = batch_place(batch, row);
     g_autofree char *value = text_excerpt(cell->data, cell->length);
@@ -180,7 +191,7 @@ static bool convert(Projector *projector, const Batch *batch, size_t field, Cell
                   (from == TYPE_DATE && to.kind == TYPE_TIMESTAMP) ||
                   (from == TYPE_BINARY && to.kind == TYPE_STRING);
     for (size_t row = 0; row < batch->rows; row++) {
-        const Cell *cell = column_cell(&batch->columns[field], row);
+        const Cell *cell = column_cell(&projector->columns[column], row);
         bool fits = widens ? value_convert(cell, from, &to, &projector->text, &cells[row])
                            : (from != TYPE_STRING || cell_is_null(cell)) &&
                                  value_normalize(cell, &spelling, &to, &projector->text, &cells[row]);
@@ -239,8 +250,9 @@ bool projector_run(Projector *projector, const Batch *in, const ValueProfile *se
             return false;
         if (target < 0 || !projector->filter.query->needed[target])
             continue;
-        projector->columns[target] = in->columns[i];
-        if (!needs_conversion(projector, in, seen, i))
+        bool converts = needs_conversion(projector, in, seen, i);
+        projector->columns[target] = take_field(projector, in, i, converts);
+        if (!converts)
             continue;
         if (!spare)
             spare = (Cell *)buffer_reserve(&projector->cells, (in->width - i) * in->rows * sizeof *spare);

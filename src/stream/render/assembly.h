@@ -39,11 +39,12 @@ void content_join(Content *content, const View *view);
 uint64_t stretch_stored_size(const View *view, const Stretch *stretch);
 size_t stretch_memory(const View *view, const Stretch *stretch);
 
-/* A stretch's rows: from its parts' staged rows while the cache has them, else from the objects. It borrows
- * its arguments. `paced` is as in slice_rows_open_paced. */
+/* A stretch's rows for a writer: from its parts' staged rows while the cache has them, else from the objects.
+ * It borrows its arguments. `paced` is as in SliceOptions. */
 typedef struct StretchRows StretchRows;
 
-StretchRows *stretch_rows_new(const View *view, const Stretch *stretch, bool paced, const Cancel *cancel);
+StretchRows *stretch_rows_new(const View *view, const Stretch *stretch, const WriterClass *writer, bool paced,
+                              const Cancel *cancel);
 void stretch_rows_free(StretchRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StretchRows, stretch_rows_free)
 

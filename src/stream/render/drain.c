@@ -50,7 +50,7 @@ bool drain_finish(Drain *drain, Segment *segment, GError **error)
     if (drain->writer && class->finish)
         class->finish(drain->writer, &drain->pending, &index);
     g_autoptr(GBytes) bytes = index.length ? g_bytes_new(index.data, index.length) : NULL;
-    if (staged_size(bytes))
+    if (staged_weight(bytes))
         spool_write(&drain->spool, drain->pending.data, drain->pending.length);
     else if (!flush(drain, drain->pending.length, error))
         return false;
@@ -72,5 +72,5 @@ void drain_discard(Drain *drain)
 
 uint64_t drain_counted_length(const Segment *segment)
 {
-    return staged_size(segment->index) ? 0 : segment->length;
+    return staged_weight(segment->index) ? 0 : segment->length;
 }

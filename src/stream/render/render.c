@@ -76,7 +76,7 @@ static bool render_stretch(Rendering *rendering, Stretch *stretch, Drain *drain,
                            GError **error)
 {
     const View *view = rendering->view;
-    g_autoptr(StretchRows) rows = stretch_rows_new(view, stretch, false, cancel);
+    g_autoptr(StretchRows) rows = stretch_rows_new(view, stretch, rendering->writer, false, cancel);
     for (Batch batch; stretch_rows_next(rows, &batch, error);) {
         if (!batch.rows) {
             unpin_parts(stretch);

@@ -122,7 +122,7 @@ bool replays_read(Replays *replays, const Stretch *stretch, uint64_t offset, cha
     Replay *replay = choose(replays, stretch, offset);
     replay->cancel.parent = cancel;
     if (!replay->stretch) {
-        replay->rows = stretch_rows_new(replays->view, stretch, true, &replay->cancel);
+        replay->rows = stretch_rows_new(replays->view, stretch, replays->class, true, &replay->cancel);
         replay->stretch = stretch;
         replay->writer = replays->class->open(&replays->view->schema);
     }

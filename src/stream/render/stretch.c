@@ -11,7 +11,7 @@
 
 static bool is_staged(const Stretch *stretch)
 {
-    return !stretch->segment.length || staged_size(stretch->segment.index);
+    return !stretch->segment.length || staged_weight(stretch->segment.index);
 }
 
 /* By lot, from the object's name alone. So a new object moves the ends of its own stretch and seldom of the
@@ -20,7 +20,7 @@ static bool may_end_after(const View *view, const Stretch *part)
 {
     char *key = (char *)view->objects[part->object].entry->object.key;
     Digest digest = digest_of(&(Buffer){.data = key, .length = strlen(key)});
-    return digest_hash(&digest) % LEAST_JOINED < staged_size(part->segment.index);
+    return digest_hash(&digest) % LEAST_JOINED < staged_weight(part->segment.index);
 }
 
 static Stretch join(const View *view, Stretch *first, const Stretch *end)
@@ -30,7 +30,7 @@ static Stretch join(const View *view, Stretch *first, const Stretch *end)
     Stretch *part = first;
     for (bool ended = false; !ended && part < end && is_staged(part); part++) {
         digest_add(&keys, &part->key);
-        size += staged_size(part->segment.index);
+        size += staged_weight(part->segment.index);
         ended = size >= MOST_JOINED || (size >= LEAST_JOINED && may_end_after(view, part));
     }
     return (Stretch){.key = digest_of(&keys), .parts = first, .part_count = (size_t)(part - first)};
@@ -73,18 +73,20 @@ size_t stretch_memory(const View *view, const Stretch *stretch)
 
 struct StretchRows {
     const View *view;
-    bool paced;
+    SliceOptions options;
     const Cancel *cancel;
     const Stretch *part, *next, *end;
     SliceRows *slice; /* NULL if the part's rows are staged */
     StagedRows staged;
 };
 
-StretchRows *stretch_rows_new(const View *view, const Stretch *stretch, bool paced, const Cancel *cancel)
+StretchRows *stretch_rows_new(const View *view, const Stretch *stretch, const WriterClass *writer, bool paced,
+                              const Cancel *cancel)
 {
     const Stretch *first = stretch->parts ?: stretch;
     StretchRows *rows = g_new(StretchRows, 1);
-    *rows = (StretchRows){view, paced, cancel, first, first, .end = first + MAX(stretch->part_count, 1)};
+    *rows = (StretchRows){view,  {.paced = paced, .numbers = writer->takes_numbers}, cancel, first,
+                          first, .end = first + MAX(stretch->part_count, 1)};
     return rows;
 }
 
@@ -97,15 +99,14 @@ void stretch_rows_free(StretchRows *rows)
 
 static bool load_staged(StretchRows *rows, const Segment *segment)
 {
-    size_t size = staged_size(segment->index);
     g_auto(PackFile) file = {0};
-    if (!size || !pack_file_open(&file, segment))
+    if (!staged_weight(segment->index) || !pack_file_open(&file, segment))
         return false;
     g_autofree char *bytes = g_malloc(segment->length);
     return pread(file.descriptor, bytes, segment->length, (off_t)segment->offset) ==
                (ssize_t)segment->length &&
            segment_checksum(0, bytes, segment->length) == segment->checksum &&
-           staged_rows_load(&rows->staged, bytes, segment->length, size);
+           staged_rows_load(&rows->staged, bytes, segment->length, segment->index);
 }
 
 static bool open_next(StretchRows *rows, GError **error)
@@ -114,8 +115,8 @@ static bool open_next(StretchRows *rows, GError **error)
     g_clear_pointer(&rows->slice, slice_rows_close);
     if (load_staged(rows, &part->segment))
         return true;
-    rows->slice = (rows->paced ? slice_rows_open_paced : slice_rows_open)(
-        rows->view, part->object, part->slice, stretch_memory(rows->view, part), rows->cancel, error);
+    rows->options.memory = stretch_memory(rows->view, part);
+    rows->slice = slice_rows_open(rows->view, part->object, part->slice, rows->options, rows->cancel, error);
     return rows->slice;
 }
 

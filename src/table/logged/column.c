@@ -149,7 +149,7 @@ static bool convert_count(const Type *type, const Cell *cell, Arena *arena, Cell
     if (!number_parse_int(cell->data, cell->length, &count))
         return false;
     if (type->kind == TYPE_TIME)
-        return cell_of_time(arena, count, per_second, out, NULL);
+        return cell_of_time(arena, count, type->scale > 6 ? 9 : 6, out, NULL);
     *out = type->kind == TYPE_DATE ? cell_of_date(arena, (int32_t)count)
                                    : cell_of_timestamp(arena, calendar_instant(count, per_second),
                                                        type->kind == TYPE_TIMESTAMPTZ);

@@ -205,6 +205,7 @@ static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *req
     inner.tested = request->tested ? is_tested : NULL;
     inner.may_match = may_match;
     inner.reject = NULL;
+    inner.numbers &= self->count == self->base.schema.count; /* keys are compared as text */
     inner.row_positions = inner.logged = true;
     const LiveFile *file = &self->file;
     if (!open_file(self, input, &inner, error) || !check_stored(file, self->stored, error) ||

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/parquet/variant.h"
 #include "model/nested.h"
+#include "model/numbers.h"
 #include "model/value.h"
 
 #include <inttypes.h>
@@ -314,8 +315,9 @@ static bool rewrite(Projection *projection, const ColumnProjection *plan, Span v
 static bool change_column(Projection *projection, const ColumnProjection *plan, const Batch *batch,
                           Cell *cells, GError **error)
 {
+    Column text = column_text(&batch->columns[plan->source], batch->rows, &projection->arena);
     for (size_t row = 0; row < batch->rows; row++) {
-        const Cell *cell = column_cell(&batch->columns[plan->source], row);
+        const Cell *cell = column_cell(&text, row);
         cells[row] = *cell;
         if (!cell_is_null(cell) && !make_cell(projection, plan, cell, &cells[row], error)) {
             blame_column(plan->column, error);

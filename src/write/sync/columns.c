@@ -254,7 +254,7 @@ GArray *sync_columns_plan(TableSync *run, const GArray *objects, GError **error)
     }
     g_autoptr(GArray) changes = array_of(ColumnChange, clear_change);
     bool done =
-        !unsure || spooled_view_read(&run->spooled, objects, measure_batch,
+        !unsure || spooled_view_read(&run->spooled, objects, false, measure_batch,
                                      &(Measuring){run, (ValueNeeds **)needs->pdata}, run->cancel, error);
     for (size_t i = 0; done && i < width; i++)
         done = held_for(run, i) ? plan_correction(run, i, changes) || !needs->pdata[i] ||

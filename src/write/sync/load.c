@@ -2,6 +2,7 @@
 #include "write/sync/load.h"
 
 #include "base/number.h"
+#include "model/numbers.h"
 #include "table/producers/producer.h"
 
 /* A key is stored as it is if it is shorter, so that neighbours stay together in the index. */
@@ -54,10 +55,13 @@ void load_respell(const TableSync *run, const Batch *batch, Column *columns, Buf
 {
     Cell *next = (Cell *)buffer_reserve(cells, batch->width * batch->rows * sizeof(Cell));
     for (size_t i = 0; i < batch->width; i++) {
-        const Column *own = &batch->columns[i];
-        columns[i] = run->respellings[i].needed ? (Column){next, .stride = own->stride > 0} : *own;
-        for (size_t row = 0; run->respellings[i].needed && row < (own->stride ? batch->rows : 1); row++) {
-            const Cell *cell = column_cell(own, row);
+        columns[i] = batch->columns[i];
+        if (!run->respellings[i].needed)
+            continue;
+        Column own = column_text(&columns[i], batch->rows, arena);
+        columns[i] = (Column){next, .stride = own.stride > 0};
+        for (size_t row = 0; row < (own.stride ? batch->rows : 1); row++) {
+            const Cell *cell = column_cell(&own, row);
             *next++ = cell_is_null(cell) ? *cell : respell(&run->respellings[i], cell, arena);
         }
     }
@@ -139,6 +143,7 @@ bool load_steps(TableSync *run, SyncStep *steps, size_t count, const KeyRules *r
     LoadRequest request = {target_fact(run->target, run->keys ? "stage" : "target"), &load.schema,
                            run->created && !run->keys};
     return (load.loader = loader_open(run->target->connection, &request, error)) &&
-           spooled_view_read(&run->spooled, objects, load_batch, &load, run->cancel, error) &&
+           spooled_view_read(&run->spooled, objects, !rules && loader_takes_numbers(load.loader), load_batch,
+                             &load, run->cancel, error) &&
            loader_finish(load.loader, error);
 }

@@ -173,7 +173,7 @@ static bool add_up(Verification *comparison, const GArray *objects, GError **err
         facts_flag(item, "is_float", run->loaded.fields[i].type.kind == TYPE_FLOAT);
     }
     return census_set_scope(run, error) &&
-           spooled_view_read(&run->spooled, objects, add_lake_rows, comparison, run->cancel, error) &&
+           spooled_view_read(&run->spooled, objects, false, add_lake_rows, comparison, run->cancel, error) &&
            target_each_row(target, "read_rows", add_target_row, comparison, error);
 }
 

@@ -1,20 +1,10 @@
-/* Taking a reader's integers where they mean the same, and else parsing canonical text. Each parser has a
- * short way for the usual lengths, which reads past the text into its slack. */
-#include "model/integers.h"
+/* Taking a cell's number where it means the same, and else parsing canonical text. Each parser has a short
+ * way for the usual lengths, which reads past the text into its slack. */
+#include "model/numbers.h"
 
 #include "base/calendar.h"
 #include "base/lanes.h"
 #include "base/number.h"
-
-#define MOST_DIGITS 18 /* that always fit */
-
-static int64_t power_of_ten(unsigned exponent)
-{
-    int64_t power = 1;
-    while (exponent--)
-        power *= 10;
-    return power;
-}
 
 /* One to eight digits. */
 static inline uint64_t short_digits(const char *text, unsigned length)
@@ -67,6 +57,8 @@ static inline bool parse(const Cell *cell, TypeKind kind, unsigned scale, int64_
 {
     int32_t days = 0;
     Instant instant;
+    float narrow = 0;
+    double wide = 0;
     bool parsed;
     switch (kind) {
     case TYPE_BOOLEAN:
@@ -75,6 +67,12 @@ static inline bool parse(const Cell *cell, TypeKind kind, unsigned scale, int64_
     case TYPE_INT64:
     case TYPE_DECIMAL:
         return parse_number(cell, scale, unit, value);
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE:
+        parsed = kind == TYPE_FLOAT ? number_parse_float(cell->data, cell->length, &narrow)
+                                    : number_parse_double(cell->data, cell->length, &wide);
+        *value = number_of_real(kind == TYPE_FLOAT ? narrow : wide, kind);
+        return parsed;
     case TYPE_DATE:
         parsed = calendar_parse_date(cell->data, cell->length, &days);
         *value = days;
@@ -87,40 +85,42 @@ static inline bool parse(const Cell *cell, TypeKind kind, unsigned scale, int64_
     }
 }
 
-/* Kinds whose integers mean the same. */
+/* Kinds whose numbers mean the same. */
 static TypeKind family_of(TypeKind kind)
 {
     return kind == TYPE_INT64 ? TYPE_DECIMAL : kind == TYPE_TIMESTAMPTZ ? TYPE_TIMESTAMP : kind;
 }
 
-static bool take_given(const Integers *given, size_t first, size_t count, TypeKind kind, unsigned scale,
-                       int64_t *out)
+static bool take_number(const Cell *cell, TypeKind kind, unsigned scale, int64_t *value)
 {
-    if (!given || family_of(given->kind) != family_of(kind) || scale - given->scale > MOST_DIGITS)
-        return false;
-    memcpy(out, (const char *)given->values + first * sizeof *out, count * sizeof *out);
-    int64_t factor = power_of_ten(scale - given->scale);
-    for (size_t i = 0; factor > 1 && i < count; i++)
-        if (__builtin_mul_overflow(out[i], factor, &out[i]))
-            return false;
-    return true;
+    unsigned own = number_scale(cell->flags);
+    char room[CELL_ROOM];
+    if (family_of(number_kind(cell->flags)) != family_of(kind)) {
+        Cell text = number_spell(cell, room);
+        return parse(&text, kind, scale, number_powers_of_ten[scale], value);
+    }
+    if (own <= scale)
+        return !__builtin_mul_overflow(cell_value(cell), number_powers_of_ten[scale - own], value);
+    *value = cell_value(cell) / number_powers_of_ten[own - scale];
+    return cell_value(cell) % number_powers_of_ten[own - scale] == 0;
 }
 
-size_t column_integers(const Column *column, size_t first, size_t count, TypeKind kind, unsigned scale,
-                       int64_t *out)
+size_t column_numbers(const Column *column, size_t first, size_t count, TypeKind kind, unsigned scale,
+                      int64_t *out)
 {
-    if (take_given(column->integers, first, count, kind, scale, out))
-        return count;
-    int64_t unit = power_of_ten(MIN(scale, MOST_DIGITS));
-    size_t distinct = column->stride ? count : MIN(count, 1), stride = column->stride;
+    size_t distinct = column->stride ? count : MIN(count, 1), stride = column->stride, i = 0;
     const Cell *cell = column_cell(column, first);
-    for (size_t i = 0; i < distinct; i++, cell += stride) {
-        if (cell_is_null(cell))
+    uint32_t wanted = number_flags(kind, scale);
+    for (int64_t unit = number_powers_of_ten[scale]; i < distinct; i++, cell += stride) {
+        if (cell->flags == wanted)
+            out[i] = cell_value(cell);
+        else if (cell_is_null(cell))
             out[i] = 0;
-        else if (!parse(cell, kind, scale, unit, &out[i]))
+        else if (!(cell_is_number(cell) ? take_number(cell, kind, scale, &out[i])
+                                        : parse(cell, kind, scale, unit, &out[i])))
             return i;
     }
-    for (size_t i = distinct; i < count; i++)
+    for (; i < count; i++)
         out[i] = out[0];
     return count;
 }
