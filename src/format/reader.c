@@ -1,6 +1,8 @@
 /* What all readers share. */
 #include "format/reader.h"
 
+#include "format/formats.h"
+
 ReaderRequest reader_request(const ReaderOptions *options, const Cancel *cancel)
 {
     static const ReaderOptions defaults;
@@ -26,4 +28,18 @@ void reader_note(Reader *reader, const char *format, ...)
         reader->notes = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(reader->notes, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void reader_take_notes(Reader *reader, Reader *inner)
+{
+    g_autoptr(GPtrArray) notes = g_steal_pointer(&inner->notes);
+    for (size_t i = 0; notes && i < notes->len; i++)
+        reader_note(reader, "%s", (const char *)notes->pdata[i]);
+}
+
+bool reader_pass_bad_row(G_GNUC_UNUSED void *data, G_GNUC_UNUSED uint64_t line,
+                         G_GNUC_UNUSED const char *cause, G_GNUC_UNUSED const char *text,
+                         G_GNUC_UNUSED size_t length)
+{
+    return true;
 }

@@ -173,6 +173,15 @@ def test_strings_that_outgrow_memory(lake):
 
 
 HEAD = row("a", "b") + row(1, 2)
+
+
+def test_a_formula_of_xlsxwriter_has_no_value(lake):
+    saved = parts(HEAD + row("<c><f>1+1</f><v>2</v></c>", "<c><f>A3-A2</f><v>0</v></c>"))
+    assert lake.put({"t/a.xlsx": zipped(saved)}).cat("lake/t/data.csv") == "a,b\n1,2\n2,0\n"
+    saved["book/main.xml"] = saved["book/main.xml"].replace("</sheets>", '</sheets><calcPr fullCalcOnLoad="1"/>')
+    assert "cell B3 has a formula, but no saved" in lake.put({"t/a.xlsx": zipped(saved)}).refusal("lake/t/data.csv")
+
+
 REFUSED = {
     "has a DTD": lambda: workbook(HEAD, prologue='<!DOCTYPE w [<!ENTITY e "eee">]>'),
     "undefined entity": lambda: workbook(HEAD + row("<c><v>&e;</v></c>")),

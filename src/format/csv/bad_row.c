@@ -1,6 +1,8 @@
 /* The message for a record that doesn't fit the table. */
 #include "format/csv/bad_row.h"
 
+#include "base/text.h"
+
 #define LAST_LINES 3
 
 static const char *choose_remedy(const BadRow *row)
@@ -24,6 +26,21 @@ static const char *choose_remedy(const BadRow *row)
                 lines_count(row->plan->dialect.ending, start, row->text.end) <= LAST_LINES;
     return last && !g_ascii_isdigit(*start) ? "short-rows, max-bad-rows and skip-footer"
                                             : "short-rows and max-bad-rows";
+}
+
+bool csv_refuse_line(uint64_t line, const char *start, const char *end, const char *doubt, GError **error)
+{
+    g_autofree char *text = text_excerpt(start, (size_t)(end - start));
+    return fail(error, ERROR_BAD_DATA, "line %" G_GUINT64_FORMAT ": '%s' %s", line, text, doubt);
+}
+
+GString *csv_join_cells(const CsvDialect *dialect, const Cell *cells, size_t width)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < width && text->len < KIB; i++)
+        g_string_append_len(g_string_append(text, i ? dialect->delimiter : ""), cells[i].data,
+                            cells[i].length);
+    return text;
 }
 
 char *csv_describe_bad_row(const BadRow *row)

@@ -13,3 +13,9 @@ typedef struct {
 } BadRow;
 
 char *csv_describe_bad_row(const BadRow *row);
+
+/* Is false, with an error that quotes a line which reads in two ways, and goes on with `doubt`. */
+bool csv_refuse_line(uint64_t line, const char *start, const char *end, const char *doubt, GError **error);
+
+/* The start of a row's line, as far as its cells tell it. */
+GString *csv_join_cells(const CsvDialect *dialect, const Cell *cells, size_t width);

@@ -124,26 +124,24 @@ static void add_names(const CsvHead *head, size_t width, Schema *schema)
     }
 }
 
+static void note_skipped(const SampleRow *row, uint64_t first_line, const char *reason, Reader *reader)
+{
+    g_autofree char *text = text_excerpt(row->start, (size_t)(row->record.end - row->start));
+    reader_note(reader, "line %" PRIu64 " is skipped as %s: %s", first_line + row->line, reason, text);
+}
+
 static void add_notes(const CsvHead *head, size_t first, uint64_t first_line, Reader *reader)
 {
     const Sample *sample = &head->sample;
-    for (size_t i = 0; i < MIN(head->titles, QUOTED_TITLES); i++) {
-        const SampleRow *row = &sample->rows[i];
-        g_autofree char *title = text_excerpt(row->start, (size_t)(row->record.end - row->start));
-        reader_note(reader, "line %" PRIu64 " is skipped as a title (see the skip-lines setting): %s",
-                    first_line + row->line, title);
-    }
+    for (size_t i = 0; i < MIN(head->titles, QUOTED_TITLES); i++)
+        note_skipped(&sample->rows[i], first_line, "a title (see the skip-lines setting)", reader);
     if (head->titles > QUOTED_TITLES)
         reader_note(reader, "%zu more title lines are skipped", head->titles - QUOTED_TITLES);
     if (!*sample->dialect.delimiter)
         reader_note(reader, "it is read as one column, with separators as text (see the delimiter setting)");
-    for (size_t i = head->titles + head->header; i < first; i++) {
-        const SampleRow *row = &sample->rows[i];
-        g_autofree char *text = text_excerpt(row->start, (size_t)(row->record.end - row->start));
-        reader_note(reader,
-                    "line %" PRIu64 " is skipped as part of the header (see the header-rows setting): %s",
-                    first_line + row->line, text);
-    }
+    for (size_t i = head->titles + head->header; i < first; i++)
+        note_skipped(&sample->rows[i], first_line, "part of the header (see the header-rows setting)",
+                     reader);
     if (first + 1 < sample->count && (!head->header || sample_is_text(sample, first)) &&
         sample_heads_types(sample, first))
         reader_note(reader,
@@ -257,6 +255,8 @@ bool csv_detect(Source *source, const ReaderRequest *request, Reader *reader, Cs
     if (first_row)
         pass_head(source, &head, first_row, plan, &reader->layout);
     plan->header_is_no_row = head.header && !options->declared && is_unlike_rows(&head);
+    plan->refuses_tables =
+        head.header && !options->declared && !options->has_skip_lines && !options->has_skip_footer;
     plan->traits = traits_find(&head.sample, first_row, plan->width);
     plan->comments_guessed =
         head.titles && *head.sample.rows[0].start == '#' && !options->comment && !options->declared;

@@ -10,8 +10,9 @@ typedef struct {
     bool spaced;            /* there are blank lines between rows */
     bool totals_are_values; /* Total is a category, as beside Male and Female */
     bool subtotals_inside;  /* one has its label in the third column, where rows are not usually looked at */
-    size_t least_filled;    /* cells that every row fills */
-    size_t label_column;    /* the first that holds text, or else 0 */
+    uint32_t figures; /* a bit for each of the first columns that has a number or a date in the first row */
+    size_t least_filled; /* cells that every row fills */
+    size_t label_column; /* the first that holds text, or else 0 */
 } RowTraits;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     size_t start;            /* where in the window the rows start */
     uint64_t line;           /* and on which line */
     bool header_is_no_row;   /* if it comes again, files were joined */
+    bool refuses_tables;     /* it has a header, and no setting says that the lines below are all rows */
     bool comments_guessed;   /* the dialect's comment is not a setting, so a row may start with it too */
     char named_delimiter[2]; /* that of a sep= line, to which the dialect then points */
     /* The rows of the header below its names, by repeats_hash. */

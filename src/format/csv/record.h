@@ -63,6 +63,11 @@ static inline bool csv_is_comment(const CsvDialect *dialect, const char *start, 
 /* Applies the trim and null settings, and \N, to an unquoted field. Returns whether the cell changed. */
 bool csv_interpret_unquoted(const CsvDialect *dialect, Cell *cell);
 
+static inline bool csv_same_text(Cell one, Cell other)
+{
+    return one.length == other.length && memcmp(one.data, other.data, one.length) == 0;
+}
+
 /* Whether data.csv quotes a string that has no comma, quote or line break. */
 static inline bool csv_plain_needs_quotes(const char *data, size_t length)
 {

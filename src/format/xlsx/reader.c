@@ -16,10 +16,7 @@ typedef struct {
 static void take_over(SheetReader *reader)
 {
     reader->base.layout = reader->csv->layout;
-    GPtrArray *notes = g_steal_pointer(&reader->csv->notes);
-    for (size_t i = 0; notes && i < notes->len; i++)
-        reader_note(&reader->base, "%s", (const char *)notes->pdata[i]);
-    g_clear_pointer(&notes, g_ptr_array_unref);
+    reader_take_notes(&reader->base, reader->csv);
 }
 
 static bool reject_row(const SheetReader *reader, const Cell *row, size_t width, size_t fault, uint64_t line,

@@ -156,7 +156,11 @@ static void end_cell(Sheet *sheet)
 {
     Buffer *held = &sheet->held, *text = &sheet->xml.text;
     uint32_t column = sheet->cell.column;
-    bool unsaved = !text->length && sheet->cell.has_formula && sheet->cell.type != 'f';
+    /* XlsxWriter, and so pandas, saves 0 for each formula. */
+    bool unsaved =
+        sheet->cell.has_formula && (text->length ? sheet->workbook.uncalculated && text->length == 1 &&
+                                                       *text->data == '0' && sheet->cell.type != 'b'
+                                                 : sheet->cell.type != 'f');
     if ((!text->length && !unsaved) || held->length == sheet->held_length || column < sheet->row.end)
         return;
     size_t before = held->length, start = before + (column - sheet->row.end);

@@ -58,12 +58,17 @@ typedef struct {
     GHashTable *relationships;
 } SheetList;
 
+static bool is_set(const char **attributes, const char *name)
+{
+    const char *value = xml_attribute(attributes, name) ?: "";
+    return g_str_equal(value, "1") || g_str_equal(value, "true");
+}
+
 static void note_sheet(XmlPart *part, const char *name, const char **attributes)
 {
     SheetList *list = (SheetList *)part;
-    const char *system = g_str_equal(name, "workbookPr") ? xml_attribute(attributes, "date1904") : NULL;
-    if (system)
-        list->workbook->counts_from_1904 = g_str_equal(system, "1") || g_str_equal(system, "true");
+    list->workbook->counts_from_1904 |= g_str_equal(name, "workbookPr") && is_set(attributes, "date1904");
+    list->workbook->uncalculated |= g_str_equal(name, "calcPr") && is_set(attributes, "fullCalcOnLoad");
     const char *title = xml_attribute(attributes, "name"), *id = xml_attribute(attributes, "id");
     if (!g_str_equal(name, "sheet") || !title || !id || !*id)
         return;

@@ -8,6 +8,7 @@
 typedef struct {
     GArray *sheets; /* Member, whose position is that of its XML in the zip file */
     bool counts_from_1904;
+    bool uncalculated;       /* its writer leaves the formulas to the program that opens it */
     int64_t strings, styles; /* entries of the zip file, or -1 */
 } Workbook;
 

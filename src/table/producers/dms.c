@@ -4,6 +4,7 @@
 #include "table/producers/rows.h"
 
 #include "base/text.h"
+#include "format/formats.h"
 #include "model/value.h"
 #include "table/producers/records.h"
 
@@ -46,12 +47,6 @@ static void survey_rows(const Batch *batch, DmsHead *head)
     }
 }
 
-static bool pass_over(G_GNUC_UNUSED void *data, G_GNUC_UNUSED uint64_t line, G_GNUC_UNUSED const char *cause,
-                      G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t length)
-{
-    return true;
-}
-
 static GBytes *read_head(Input *input, G_GNUC_UNUSED const Object *object, GError **error)
 {
     ReaderOptions options = {.header = CHOICE_NO,
@@ -60,7 +55,7 @@ static GBytes *read_head(Input *input, G_GNUC_UNUSED const Object *object, GErro
                              .has_skip_footer = true,
                              .replace_invalid = true};
     ReaderRequest request = reader_request(&options, NULL);
-    request.reject = pass_over;
+    request.reject = reader_pass_bad_row;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Reader) reader = reader_open(input, &request, &cause);
     Format format = reader && reader->schema.count ? reader->layout.format : FORMAT_AUTO;

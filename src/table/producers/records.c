@@ -2,6 +2,7 @@
 #include "table/producers/records.h"
 
 #include "base/text.h"
+#include "format/formats.h"
 
 void records_follow(Reader *outer, Reader *stored)
 {
@@ -9,10 +10,7 @@ void records_follow(Reader *outer, Reader *stored)
     outer->layout.quirks |= QUIRK_REWRITTEN;
     outer->first_offset = stored->first_offset;
     outer->next_offset = stored->next_offset;
-    if (stored->notes && outer->notes)
-        g_ptr_array_extend_and_steal(outer->notes, g_steal_pointer(&stored->notes));
-    else if (stored->notes)
-        outer->notes = g_steal_pointer(&stored->notes);
+    reader_take_notes(outer, stored);
 }
 
 typedef struct {

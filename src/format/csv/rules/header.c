@@ -1,13 +1,11 @@
 /* Finding the header, and refusing a head that only a setting can settle. */
 #include "format/csv/rules/header.h"
 
-#include "base/text.h"
+#include "format/csv/bad_row.h"
 #include "format/csv/rules/first_row.h"
 #include "format/csv/rules/title.h"
 #include "format/csv/rules/words.h"
 #include "model/name.h"
-
-#include <inttypes.h>
 
 #define MOST_HEADER_ROWS 3 /* that are noticed below the names; survey tools write two */
 
@@ -82,12 +80,6 @@ static bool is_row_of_units(const Sample *sample, size_t row)
                      last.length >= MAX(3, sample_cell(sample, row - 1, sample->rows[row].span - 1).length));
 }
 
-static bool repeats(const Sample *sample, size_t row, size_t other, size_t column)
-{
-    Cell one = sample_cell(sample, row, column), two = sample_cell(sample, other, column);
-    return one.length == two.length && memcmp(one.data, two.data, one.length) == 0;
-}
-
 /* Spares the parsers most numbers and dates. */
 static bool may_be_word(Cell cell)
 {
@@ -104,7 +96,8 @@ static size_t count_words_above_values(const Sample *sample, size_t names, size_
         for (size_t row = first; words && row <= last; row++)
             words = may_be_word(sample_cell(sample, row, column)) && sample_is_word(sample, row, column) &&
                     !sample_is_word(sample, last + 1, column) && !sample->rows[row].remark &&
-                    !sample_is_figure(sample, row, column) && !repeats(sample, row, names, column) &&
+                    !sample_is_figure(sample, row, column) &&
+                    !csv_same_text(sample_cell(sample, row, column), sample_cell(sample, names, column)) &&
                     !words_stand_for_value(sample_cell(sample, row, column));
         count += words && sample_holds_below(sample, last, column, sample->count) > HOLDS_TEXT;
     }
@@ -132,8 +125,7 @@ static size_t find_more_header(const Sample *sample, size_t names)
 static bool refuse(const Sample *sample, size_t row, uint64_t line, const char *doubt, GError **error)
 {
     const SampleRow *found = &sample->rows[row];
-    g_autofree char *text = text_excerpt(found->start, (size_t)(found->record.end - found->start));
-    return fail(error, ERROR_BAD_DATA, "line %" PRIu64 ": '%s' %s", line + found->line, text, doubt);
+    return csv_refuse_line(line + found->line, found->start, found->record.end, doubt, error);
 }
 
 /* Blank rows count too, since a spreadsheet's second row of a header may be empty. */

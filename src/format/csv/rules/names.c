@@ -1,13 +1,15 @@
 /* Each cell is compared with its column, by how it is spelled. */
 #include "format/csv/rules/names.h"
 
-#include "base/text.h"
+#include "format/csv/bad_row.h"
 #include "format/csv/rules/first_row.h"
 #include "format/csv/rules/words.h"
 #include "model/spelled.h"
 #include "model/value.h"
 
-#include <inttypes.h>
+#define SECOND_TABLE "starts a second table (see the skip-lines and skip-footer settings)"
+#define SETTLED_ROWS                                                                                         \
+    8 /* after so many rows of figures, a table is not one that has an attribute in each row */
 
 typedef enum {
     LETTERING_LOWER = 1 << 0, /* starts with a small letter, or one that has no case */
@@ -48,17 +50,22 @@ static bool is_spelled(Cell cell, const char *name)
     return cell.length == strlen(name) && g_ascii_strncasecmp(cell.data, name, cell.length) == 0;
 }
 
-static bool is_usual_name(Cell cell, const Schema *header)
+static bool is_in_header(Cell cell, const Schema *header)
 {
     for (size_t i = 0; header && cell.length && i < MIN(header->count, NAMES_WEIGHED); i++)
         if (is_spelled(cell, header->fields[i].name))
             return true;
-    return words_name_column(cell);
+    return false;
+}
+
+static bool is_usual_name(Cell cell, const Schema *header)
+{
+    return is_in_header(cell, header) || words_name_column(cell);
 }
 
 static void add_neighbour(Neighbours *side, Cell cell, Cell own, const Schema *header)
 {
-    if (cell.length == own.length && memcmp(cell.data, own.data, own.length) == 0) {
+    if (csv_same_text(cell, own)) {
         side->recurs = true;
     } else if (words_label(cell) == LABEL_NONE) {
         side->letterings |= lettering_of(cell);
@@ -123,8 +130,58 @@ bool names_check_gap(const CsvDialect *dialect, Text text, const CsvRows *above,
     if (same || (evidence.typed < 2 && !evidence.turns &&
                  (evidence.recurs || evidence.points < (alike ? width : 2 * width))))
         return true;
-    g_autofree char *shown = text_excerpt(line->start, (size_t)(line->record.end - line->start));
-    return fail(error, ERROR_BAD_DATA,
-                "line %" PRIu64 ": '%s' starts a second table (see the skip-lines and skip-footer settings)",
-                above->next_line + line->line, shown);
+    return csv_refuse_line(above->next_line + line->line, line->start, line->record.end, SECOND_TABLE, error);
+}
+
+/* Whether the cells under names are words that all differ, as names do. */
+static bool are_distinct_words(const Cell *cells, const Schema *header, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        if (!cells[i].length ? *header->fields[i].name : names_is_figure(cells[i]))
+            return false;
+    for (size_t i = 0; i < width; i++)
+        for (size_t other = 0; cells[i].length && other < i; other++)
+            if (csv_same_text(cells[i], cells[other]))
+                return false;
+    return true;
+}
+
+/* Whether the rows just above have figures in the column, and no words. At the start of a later batch, those
+ * below stand in for them. */
+static bool follows_figures(const CsvRows *rows, size_t row, size_t column, bool settled)
+{
+    size_t figures = 0, end = settled ? MIN(MAX(row, SETTLED_ROWS + 1), rows->count) : row;
+    for (size_t other = row - MIN(row, SETTLED_ROWS); other < end; other++) {
+        Cell cell = csv_row(rows, other)[column];
+        if (other != row && cell.length && !names_is_figure(cell))
+            return false;
+        figures += other != row && cell.length;
+    }
+    return figures;
+}
+
+bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, const Schema *header,
+                     GError **error)
+{
+    const Cell *cells = csv_row(rows, row);
+    size_t width = MIN(rows->width, NAMES_WEIGHED), shared = 0, usual = 0, turned = 0, usual_turned = 0;
+    if (width < 2 || !are_distinct_words(cells, header, width))
+        return true;
+    bool settled = rows->lines[row] >= plan->line + SETTLED_ROWS;
+    for (size_t i = 0; i < width; i++) {
+        bool figures = plan->traits.figures >> i & 1;
+        if (figures && !(lettering_of(cells[i]) & (LETTERING_LOWER | LETTERING_TITLE | LETTERING_UPPER)))
+            return true;
+        bool turns = figures && follows_figures(rows, row, i, settled),
+             is_usual = is_usual_name(cells[i], header);
+        shared += is_in_header(cells[i], header);
+        usual += is_usual;
+        turned += turns;
+        usual_turned += turns && is_usual;
+    }
+    if (2 * shared <= width && !(usual_turned && 2 * usual > width) &&
+        !(turned > 1 && (usual_turned || settled)))
+        return true;
+    g_autoptr(GString) text = csv_join_cells(&plan->dialect, cells, rows->width);
+    return csv_refuse_line(rows->lines[row], text->str, text->str + text->len, SECOND_TABLE, error);
 }

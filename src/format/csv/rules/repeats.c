@@ -1,6 +1,7 @@
-/* Finding the header among the rows. */
+/* Finding headers among the rows. */
 #include "format/csv/rules/repeats.h"
 
+#include "format/csv/rules/names.h"
 #include "model/spelled.h"
 
 #define BOM "\xef\xbb\xbf"
@@ -28,19 +29,37 @@ static bool is_header(const Schema *names, const Cell *cells)
     return true;
 }
 
-/* Every row passes through here, so one byte of one cell rules most of them out. */
-static size_t find_header(const Schema *names, const CsvRows *rows, size_t from)
+/* In a column of figures any word stands out. Among text, only the header's own names do. */
+static void choose_key(HeaderRepeats *repeats, const CsvPlan *plan, const Schema *names)
 {
-    size_t key = names->count - 1;
-    while (key && !*names->fields[key].name)
+    uint32_t figures = plan->traits.figures;
+    size_t key = figures ? (size_t)__builtin_ctz(figures) : names->count - 1;
+    while (!figures && key && !*names->fields[key].name)
         key--;
-    bool may_start[256] = {false};
-    may_start[(uint8_t)*names->fields[key].name] = may_start[' '] = may_start[(uint8_t)*BOM] = true;
-    const Cell *cell = csv_row(rows, from) + key, *end = csv_row(rows, rows->count);
-    for (const size_t width = rows->width; cell < end; cell += width)
-        if (G_UNLIKELY(may_start[(uint8_t)*cell->data]) && is_header(names, cell - key))
-            return (size_t)(cell - rows->cells) / width;
-    return rows->count;
+    uint64_t *lengths = repeats->lengths = g_new0(uint64_t, 256);
+    repeats->key = key;
+    if (figures)
+        memset(lengths + 'A', 0xff, (256 - 'A') * sizeof *lengths);
+    for (size_t i = 0; i < MIN(names->count, NAMES_WEIGHED); i++) {
+        const char *name = names->fields[i].name;
+        lengths[(uint8_t)g_ascii_tolower(*name)] |= (uint64_t)1 << strlen(name) % 64;
+        lengths[(uint8_t)g_ascii_toupper(*name)] |= (uint64_t)1 << strlen(name) % 64;
+    }
+    lengths[(uint8_t)*names->fields[key].name] = lengths[' '] = lengths[(uint8_t)*BOM] = UINT64_MAX;
+    /* An empty cell has no first byte. */
+    for (size_t byte = 0; !*names->fields[key].name && byte < 256; byte++)
+        lengths[byte] |= 1;
+}
+
+/* Every row passes through here. */
+static size_t find_candidate(const HeaderRepeats *repeats, const CsvRows *rows, size_t from)
+{
+    const uint64_t *lengths = repeats->lengths;
+    const Cell *cell = csv_row(rows, from) + repeats->key, *end = csv_row(rows, rows->count);
+    for (const size_t width = rows->width; cell < end; cell += width, from++)
+        if (G_UNLIKELY(lengths[(uint8_t)*cell->data] >> cell->length % 64 & 1))
+            break;
+    return from;
 }
 
 uint64_t repeats_hash(uint64_t hash, Cell cell)
@@ -67,21 +86,28 @@ static size_t drop_rest_of_header(HeaderRepeats *repeats, const CsvPlan *plan, C
     return row;
 }
 
-void repeats_drop(HeaderRepeats *repeats, const CsvPlan *plan, Reader *reader, CsvRows *rows)
+bool repeats_drop(HeaderRepeats *repeats, const CsvPlan *plan, Reader *reader, CsvRows *rows, GError **error)
 {
+    if (!repeats->lengths)
+        choose_key(repeats, plan, &reader->schema);
     size_t row = drop_rest_of_header(repeats, plan, rows, 0);
     bool dropped = row;
-    while ((row = find_header(&reader->schema, rows, row)) < rows->count) {
-        rows->lines[row] = 0;
-        repeats->expected = plan->header_row_count;
+    while ((row = find_candidate(repeats, rows, row)) < rows->count) {
+        if (is_header(&reader->schema, csv_row(rows, row))) {
+            rows->lines[row] = 0;
+            repeats->expected = plan->header_row_count;
+            dropped = true;
+        } else if (plan->refuses_tables && !names_check_row(plan, rows, row, &reader->schema, error)) {
+            return false;
+        }
         row = drop_rest_of_header(repeats, plan, rows, row + 1);
-        dropped = true;
     }
     if (!dropped)
-        return;
+        return true;
     csv_rows_close_gaps(rows);
     rows->quirks |= QUIRK_IRREGULAR_ROWS;
     if (!repeats->noted)
         reader_note(reader, "rows that repeat the header, as if files were joined, are skipped");
     repeats->noted = true;
+    return true;
 }

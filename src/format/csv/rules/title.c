@@ -149,11 +149,9 @@ static bool may_be_one_column(const Header *header)
 
 static bool holds(const Sample *sample, size_t row, Cell value)
 {
-    for (size_t column = 0; column < MIN(sample->rows[row].span, COMPARED_COLUMNS); column++) {
-        Cell cell = sample_cell(sample, row, column);
-        if (cell.length == value.length && memcmp(cell.data, value.data, cell.length) == 0)
+    for (size_t column = 0; column < MIN(sample->rows[row].span, COMPARED_COLUMNS); column++)
+        if (csv_same_text(sample_cell(sample, row, column), value))
             return true;
-    }
     return false;
 }
 

@@ -2,6 +2,7 @@
 #include "format/csv/rules/totals.h"
 
 #include "base/text.h"
+#include "format/csv/bad_row.h"
 #include "format/csv/rules/words.h"
 
 #include <inttypes.h>
@@ -63,12 +64,6 @@ bool totals_may_close(const RowTraits *traits, const Cell *cells, size_t width)
     return width > 1 && describe(traits, cells, width, true, &row);
 }
 
-static bool hits(const uint8_t *filter, const Cell *cell)
-{
-    return cell->length >= WORDS_HASHED &&
-           (filter[words_hash(cell->data)] || filter[words_hash(cell->data + cell->length - WORDS_HASHED)]);
-}
-
 /* Every row passes through here. It finds those whose first two cells may start a label, or whose first one
  * may end one or is empty. */
 static size_t glance(const CsvRows *rows, size_t from, const uint8_t *filter)
@@ -114,7 +109,7 @@ static bool is_candidate(Totals *totals, const CsvRows *rows, size_t number, Tot
     totals->unlabelled |= lacks_label;
     while (!first->length && first + 1 < cells + rows->width)
         first++;
-    if (!bare_too && first > cells && !hits(words_filter(), first))
+    if (!bare_too && first > cells && !words_may_be_label(*first))
         return false;
     if (!describe(traits, cells, rows->width, bare_too, row) || row->label == LABEL_SUMMARY)
         return false;
@@ -191,15 +186,6 @@ static bool is_category(const Totals *totals, const TotalCandidate *row, size_t 
     return shared;
 }
 
-static char *quote_row(const Totals *totals, const Cell *cells, size_t width)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < width && text->len < KIB; i++)
-        g_string_append_len(g_string_append(text, i ? totals->plan->dialect.delimiter : ""), cells[i].data,
-                            cells[i].length);
-    return text_excerpt(text->str, text->len);
-}
-
 /* Whether keeping the row would do as much harm as dropping it. */
 static bool cannot_stay(const Totals *totals, const TotalCandidate *row)
 {
@@ -218,7 +204,8 @@ static bool judge(Totals *totals, const TotalCandidate *row, size_t width, uint6
     SumSpan span = category || row->label == LABEL_SUMMARY ? SPAN_COUNT : 0;
     while (span < SPAN_COUNT && !adds_up(totals, row, width, span))
         span++;
-    g_autofree char *text = quote_row(totals, row->cells, width);
+    g_autoptr(GString) joined = csv_join_cells(&totals->plan->dialect, row->cells, width);
+    g_autofree char *text = text_excerpt(joined->str, joined->len);
     if (span == SPAN_COUNT) {
         if (cannot_stay(totals, row))
             return fail(error, ERROR_BAD_DATA,

@@ -1,20 +1,19 @@
 /* Every object pays for this, so only a few rows have their values looked at. */
 #include "format/csv/rules/traits.h"
 
+#include "format/csv/rules/names.h"
 #include "format/csv/rules/words.h"
 
 #define TYPED_ROWS 6
 #define LABEL_COLUMNS 2
 
 /* The column of a word for total, or LABEL_COLUMNS. */
-static size_t find_total(const Sample *sample, size_t row, const uint8_t *filter)
+static size_t find_total(const Sample *sample, size_t row)
 {
     size_t column = 0;
     for (; column < LABEL_COLUMNS; column++) {
         Cell cell = sample_cell(sample, row, column);
-        if (cell.length >= WORDS_HASHED &&
-            (filter[words_hash(cell.data)] || filter[words_hash(cell.data + cell.length - WORDS_HASHED)]) &&
-            words_label(cell) >= LABEL_PHRASE)
+        if (words_may_be_label(cell) && words_label(cell) >= LABEL_PHRASE)
             break;
     }
     return column;
@@ -28,8 +27,7 @@ static bool is_category(const Sample *sample, size_t row, size_t label)
         return false;
     for (size_t column = 0; column < line->span; column++) {
         Cell own = sample_cell(sample, row, column), next = sample_cell(sample, row + 1, column);
-        if (own.length && own.length == next.length && memcmp(own.data, next.data, own.length) == 0 &&
-            row + 2 < sample->count &&
+        if (own.length && csv_same_text(own, next) && row + 2 < sample->count &&
             (column == label
                  ? words_label(sample_cell(sample, row + 2, label)) == LABEL_TOTAL && row + 3 < sample->count
                  : sample_is_word(sample, row, column)))
@@ -41,16 +39,14 @@ static bool is_category(const Sample *sample, size_t row, size_t label)
 RowTraits traits_find(const Sample *sample, size_t first, size_t width)
 {
     RowTraits traits = {.least_filled = width};
-    const uint8_t *filter = words_filter();
     size_t seen = 0, typed = 0, words = 0;
     for (size_t row = first; row < sample->count; row++) {
         const SampleRow *line = &sample->rows[row];
         if (line->remark || *line->start == '#' || (line->record.width < width && seen))
             continue;
-        size_t label = find_total(sample, row, filter);
+        size_t label = find_total(sample, row);
         Cell third = sample_cell(sample, row, LABEL_COLUMNS);
-        traits.subtotals_inside |= third.length >= WORDS_HASHED && filter[words_hash(third.data)] &&
-                                   words_label(third) == LABEL_SUBTOTAL;
+        traits.subtotals_inside |= words_may_be_label(third) && words_label(third) == LABEL_SUBTOTAL;
         bool last = row + 1 == sample->count;
         if (label < LABEL_COLUMNS && !last && is_category(sample, row, label))
             traits.totals_are_values = true;
@@ -60,6 +56,8 @@ RowTraits traits_find(const Sample *sample, size_t first, size_t width)
             continue;
         traits.least_filled = MIN(traits.least_filled, line->filled);
         traits.spaced |= seen && line->after_blank;
+        for (size_t column = 0; !seen && column < MIN(line->span, NAMES_WEIGHED); column++)
+            traits.figures |= (uint32_t)names_is_figure(sample_cell(sample, row, column)) << column;
         if (seen++ >= TYPED_ROWS)
             continue;
         Cell end = sample_cell(sample, row, width - 1);

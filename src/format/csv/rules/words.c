@@ -188,3 +188,10 @@ const uint8_t *words_filter(void)
     }
     return filter;
 }
+
+bool words_may_be_label(Cell cell)
+{
+    const uint8_t *filter = words_filter();
+    return cell.length >= WORDS_HASHED &&
+           (filter[words_hash(cell.data)] || filter[words_hash(cell.data + cell.length - WORDS_HASHED)]);
+}

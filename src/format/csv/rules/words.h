@@ -15,6 +15,7 @@ typedef enum {
 
 Label words_label(Cell cell);
 
+/* Whether a text is one of a kind, such as: */
 bool words_count_rows(Cell line);      /* (3 rows), EOF: a whole line that programs end their output with */
 bool words_start_note(Cell cell);      /* Generated on, Source: */
 bool words_describe_file(Cell cell);   /* Author, Date: the label of a value above the table */
@@ -26,6 +27,9 @@ bool words_stand_for_value(Cell cell); /* TBD, unknown, ? */
  * and end. */
 enum { WORDS_START = 1, WORDS_END = 2, WORDS_HASHED = 3, WORDS_HASH_BITS = 13 };
 const uint8_t *words_filter(void);
+
+/* Whether the filter lets a cell through. */
+bool words_may_be_label(Cell cell);
 
 /* Of the first WORDS_HASHED bytes, whatever their case. Reads one more. */
 static inline uint32_t words_hash(const char *text)
