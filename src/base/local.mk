@@ -4,6 +4,7 @@ src_liblakemount_a_SOURCES += src/base/calendar.c
 src_liblakemount_a_SOURCES += src/base/calendar.h
 src_liblakemount_a_SOURCES += src/base/cancel.c
 src_liblakemount_a_SOURCES += src/base/cancel.h
+src_liblakemount_a_SOURCES += src/base/descriptor.h
 src_liblakemount_a_SOURCES += src/base/digest.c
 src_liblakemount_a_SOURCES += src/base/digest.h
 src_liblakemount_a_SOURCES += src/base/error.c

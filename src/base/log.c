@@ -31,9 +31,8 @@ void log_write(LogLevel level, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = text_printable_format(format, arguments);
     va_end(arguments);
-    g_autofree char *line = text_printable(message, -1);
     if (destination.descriptor < 0)
         syslog(levels[level].priority, "%s", line);
     else

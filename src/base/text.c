@@ -91,15 +91,17 @@ char *text_printable(const char *data, gssize length)
     return g_string_free(out, FALSE);
 }
 
+char *text_printable_format(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return text_printable(text, -1);
+}
+
 char *text_excerpt(const char *data, size_t length)
 {
-    if (length <= EXCERPT_BYTES)
-        return text_printable(data, (gssize)length);
-    size_t cut = EXCERPT_BYTES;
-    while (cut > EXCERPT_BYTES - 3 && (data[cut] & 0xc0) == 0x80)
-        cut--;
+    size_t cut = MAX(text_cut(data, length, EXCERPT_BYTES), MIN(length, EXCERPT_BYTES - 3));
     g_autofree char *start = text_printable(data, (gssize)cut);
-    return g_strconcat(start, "...", NULL);
+    return g_strconcat(start, cut < length ? "..." : "", NULL);
 }
 
 char *text_escape_json(char *out, const char *data, size_t length)

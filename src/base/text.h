@@ -32,6 +32,17 @@ const char *text_first(const char *const *texts, size_t count);
  * A negative length means a C string. */
 char *text_printable(const char *data, gssize length);
 
+/* The same of a formatted text. */
+char *text_printable_format(const char *format, va_list arguments) G_GNUC_PRINTF(1, 0);
+
+/* The length of as many whole characters as fit in `most` bytes. */
+static inline size_t text_cut(const char *text, size_t length, size_t most)
+{
+    while (most && most < length && (text[most] & 0xc0) == 0x80)
+        most--;
+    return MIN(length, most);
+}
+
 /* Like text_printable, cut to a few dozen characters, for quoting a value in a message. */
 char *text_excerpt(const char *data, size_t length);
 

@@ -1,13 +1,12 @@
 /* lakemount cat: a file of the tree on standard output. It is validated whole before its first byte. */
+#include "base/descriptor.h"
 #include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/lake.h"
 #include "cli/process.h"
 #include "sql/sql.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -17,23 +16,6 @@ typedef struct {
     Content *content;
     _Atomic uint64_t offset;
 } Copy;
-
-static bool write_all(Copy *copy, const char *data, size_t length, GError **error)
-{
-    while (length) {
-        ssize_t written = write(STDOUT_FILENO, data, length);
-        if (written >= 0) {
-            data += written;
-            length -= (size_t)written;
-            copy->offset += (uint64_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return fail_errno(error, OUTPUT_NAME);
-        }
-    }
-    return true;
-}
 
 /* Moves some bytes without copying them, where both sides allow it. The plain way reports any failure. */
 static bool send_extent(Copy *copy, size_t length)
@@ -54,10 +36,13 @@ static bool copy_content(Copy *copy, GError **error)
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)CHUNK); /* fewer switches between us and the reader */
     for (uint64_t size = content_size(copy->content); copy->offset < size;) {
         size_t length = MIN(size - copy->offset, CHUNK);
-        if (!send_extent(copy, length) &&
-            !(content_read(copy->content, copy->offset, buffer, length, NULL, error) &&
-              write_all(copy, buffer, length, error)))
+        if (send_extent(copy, length))
+            continue;
+        if (!content_read(copy->content, copy->offset, buffer, length, NULL, error))
             return false;
+        if (!descriptor_write(STDOUT_FILENO, buffer, length))
+            return fail_errno(error, OUTPUT_NAME);
+        copy->offset += length;
     }
     return true;
 }
@@ -85,7 +70,7 @@ static bool print_failing_script(const char *path)
 {
     const char *script = sql_failing_script(path);
     if (script && !isatty(STDOUT_FILENO))
-        write_all(&(Copy){0}, script, strlen(script), NULL);
+        descriptor_write(STDOUT_FILENO, script, strlen(script));
     return false;
 }
 
@@ -93,7 +78,7 @@ bool command_cat(const Options *options, GError **error)
 {
     g_auto(Lake) lake = {0};
     g_autofree char *path = lake_path(options_operand(options, 1));
-    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+    if (!lake_open(&lake, options, NULL, error))
         return print_failing_script(path);
     Progress *reading = lake_show_progress(&lake, options, "reading");
     g_autoptr(Content) content = generate(lake.tree, path, error);

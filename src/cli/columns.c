@@ -32,8 +32,7 @@ void print_line(FILE *file, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = text_printable_format(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = text_printable(line, -1);
-    fprintf(file, "%s\n", safe);
+    fprintf(file, "%s\n", line);
 }

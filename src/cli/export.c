@@ -32,14 +32,14 @@ static bool export_view(void *data, const View *view, const Cancel *cancel, GErr
 
 bool command_export(const Options *options, GError **error)
 {
-    if ((options->endpoint || options->profile) &&
+    if ((options->store.endpoint || options->store.profile) &&
         !store_share_endpoint(options_operand(options, 0), options_operand(options, 2)))
         return fail(error, ERROR_USAGE,
                     "--endpoint and --profile would apply to both clouds: use variables, such as "
                     "AWS_ENDPOINT_URL and AWS_PROFILE");
     g_autoptr(Interruption) interruption = process_watch_signals();
     g_auto(Lake) lake = {0};
-    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+    if (!lake_open(&lake, options, NULL, error))
         return false;
     g_autofree char *path = lake_path(options_operand(options, 1));
     g_auto(TreeEntry) entry = {0};

@@ -14,13 +14,6 @@ static ProgressState poll_ingest(void *data)
     return (ProgressState){.done = ((Ingest *)data)->records, .unit = "records"};
 }
 
-static bool run(const Options *options, Ingest *ingest, GError **error)
-{
-    g_autoptr(Progress) progress G_GNUC_UNUSED =
-        isatty(STDIN_FILENO) ? NULL : progress_begin(options, "ingesting", poll_ingest, ingest);
-    return ingest_run(ingest, error);
-}
-
 bool command_ingest(const Options *options, GError **error)
 {
     g_autoptr(Interruption) interruption = process_watch_signals();
@@ -57,7 +50,10 @@ bool command_ingest(const Options *options, GError **error)
         .zone = zone,
         .time_format = options->time_format,
     };
-    bool done = run(options, &ingest, error);
+    Progress *progress =
+        isatty(STDIN_FILENO) ? NULL : progress_begin(options, "ingesting", poll_ingest, &ingest);
+    bool done = ingest_run(&ingest, error);
+    progress_end(progress);
     g_autofree char *rejects = ingest.rejects_directory;
     if (done && !options->quiet)
         printf("%" G_GUINT64_FORMAT " records read, %" G_GUINT64_FORMAT " objects written\n",

@@ -1,45 +1,30 @@
 /* Opening the settings, store and tree that a command reads. */
 #include "cli/lake.h"
 
-static StoreOptions lake_store_options(const Options *options)
-{
-    return (StoreOptions){
-        .endpoint = options->endpoint,
-        .region = options->region,
-        .profile = options->profile,
-        .ca_file = options->ca_file,
-        .addressing = options->addressing,
-        .anonymous = options->anonymous,
-        .requester_pays = options->requester_pays,
-        .shared = options->allow_other || options->allowed_users->len,
-    };
-}
-
 Store *lake_open_destination(const Options *options, const char *destination, bool create, GError **error)
 {
-    StoreOptions store_options = lake_store_options(options);
-    store_options.create = create;
-    store_options.encryption = options->encryption;
-    store_options.kms_key = options->kms_key;
-    store_options.storage_class = options->storage_class;
-    return store_open(destination, &store_options, error);
+    StoreOptions store = options->store;
+    store.create = create;
+    return store_open(destination, &store, error);
 }
 
-static Store *open_store(const Options *options, const char *source, const char *mountpoint, GError **error)
+static Store *open_source(const Options *options, const char *mountpoint, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(Progress) progress = progress_begin(options, "connecting", NULL, NULL);
-    StoreOptions store_options = lake_store_options(options);
-    const char *own_folders[] = {options->cache_directory, options->state_directory, mountpoint, NULL};
-    store_options.own_folders = own_folders;
-    return store_open(source, &store_options, error);
+    StoreOptions store = options->store;
+    store.encryption = store.kms_key = store.storage_class = NULL; /* an export's are for its destination */
+    store.shared = options->allow_other || options->allowed_users->len;
+    store.own_folders =
+        (const char *[]){options->cache_directory, options->state_directory, mountpoint, NULL};
+    return store_open(options_operand(options, 0), &store, error);
 }
 
-bool lake_open(Lake *lake, const Options *options, const char *source, const char *mountpoint, GError **error)
+bool lake_open(Lake *lake, const Options *options, const char *mountpoint, GError **error)
 {
     lake->settings = settings_load(options->config, (char *const *)options->assignments->pdata, error);
     if (!lake->settings)
         return false;
-    lake->store = open_store(options, source, mountpoint, error);
+    lake->store = open_source(options, mountpoint, error);
     if (!lake->store)
         return false;
 

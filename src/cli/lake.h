@@ -9,17 +9,15 @@ typedef struct {
     Settings *settings;
     Store *store;
     GPtrArray *arguments;
-
     Tree *tree;
 } Lake;
 
 /* The store that a writer writes to. `create` is as in StoreOptions. */
 Store *lake_open_destination(const Options *options, const char *destination, bool create, GError **error);
 
-/* Fills in a zeroed Lake, which needs clearing even after a failure. `mountpoint` is
+/* Opens the first operand into a zeroed Lake, which needs clearing even after a failure. `mountpoint` is
  * absolute and borrowed. Without one, streams have no limit. */
-bool lake_open(Lake *lake, const Options *options, const char *source, const char *mountpoint,
-               GError **error);
+bool lake_open(Lake *lake, const Options *options, const char *mountpoint, GError **error);
 void lake_clear(Lake *lake);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lake, lake_clear)
 

@@ -32,7 +32,7 @@ static GArray *list(Tree *tree, const char *path, GError **error)
 bool command_ls(const Options *options, GError **error)
 {
     g_auto(Lake) lake = {0};
-    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+    if (!lake_open(&lake, options, NULL, error))
         return false;
     g_autofree char *path = lake_path(options_operand(options, 1));
     Progress *progress = lake_show_progress(&lake, options, "listing");

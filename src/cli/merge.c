@@ -85,12 +85,6 @@ static bool report_failures(const MergePlan *plan, GError **error)
                           "failures: %u; each keeps the object that it had", count);
 }
 
-static MergePlan *make_plan(const Options *options, const MergeJob *job, const Cancel *cancel, GError **error)
-{
-    g_autoptr(Progress) progress G_GNUC_UNUSED = progress_begin(options, "planning", NULL, NULL);
-    return merge_plan(job, cancel, error);
-}
-
 bool command_merge(const Options *options, GError **error)
 {
     const char *path = options_operand(options, 0);
@@ -98,7 +92,9 @@ bool command_merge(const Options *options, GError **error)
     if (!job || (!options->dry_run && !lock_job(path, error)))
         return false;
     g_autoptr(Interruption) interruption = process_watch_signals();
-    g_autoptr(MergePlan) plan = make_plan(options, job, &interruption->cancel, error);
+    Progress *progress = progress_begin(options, "planning", NULL, NULL);
+    g_autoptr(MergePlan) plan = merge_plan(job, &interruption->cancel, error);
+    progress_end(progress);
     if (!plan)
         return false;
     /* A dry run doesn't make a local directory, and has nothing to find in one that isn't there. */
@@ -111,7 +107,7 @@ bool command_merge(const Options *options, GError **error)
 
     g_auto(Merge) merge = {
         .plan = plan, .destination = destination, .dry_run = options->dry_run, .prune = options->prune};
-    Progress *progress = progress_begin(options, "merging", poll_merge, &merge);
+    progress = progress_begin(options, "merging", poll_merge, &merge);
     bool done = absent || merge_run(&merge, &interruption->cancel, error);
     progress_end(progress);
     if (!done)

@@ -66,7 +66,7 @@ bool command_mount(const Options *options, GError **error)
     if (!options->foreground && (parent = process_fork_daemon(error)) < 0)
         return false;
     g_auto(Lake) lake = {0};
-    if (!lake_open(&lake, options, source, mountpoint, error))
+    if (!lake_open(&lake, options, mountpoint, error))
         return false;
     mount_options.source = store_info(lake.store)->url;
     g_autoptr(Mount) mount = mount_new(lake.tree, mountpoint, &mount_options, error);

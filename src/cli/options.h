@@ -3,9 +3,7 @@
  * To add one: a field in Options, a row in options.c, and a paragraph in man/lakemount.1. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "store/types.h"
 
 /* A command takes whole groups. */
 typedef enum {
@@ -50,9 +48,7 @@ typedef struct {
 } Option;
 
 typedef struct {
-    const char *endpoint, *region, *profile, *ca_file, *addressing;
-    const char *encryption, *kms_key, *storage_class;
-    bool anonymous, requester_pays;
+    StoreOptions store;
 
     const char *config;
     GPtrArray *assignments;

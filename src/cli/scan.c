@@ -13,7 +13,7 @@ static const ColumnHeading headings[] = {{"TABLE", false},     {"FORMAT", false}
 
 static void describe_names(GString *out, const char *verb, const GPtrArray *names)
 {
-    if (!names || !names->len)
+    if (!names->len)
         return;
     g_string_append_printf(out, "%s%s ", out->len ? "; " : "", verb);
     for (unsigned i = 0; i < MIN(names->len, NAMES_SHOWN); i++)
@@ -51,7 +51,7 @@ static void print_table(const GArray *results)
     for (unsigned i = 0; i < results->len; i++) {
         const ScanResult *result = &g_array_index(results, ScanResult, i);
         g_ptr_array_add(cells, g_strdup(result->path));
-        g_ptr_array_add(cells, g_strdup(result->format ? result->format : "-"));
+        g_ptr_array_add(cells, g_strdup(result->format));
         g_ptr_array_add(cells, g_strdup_printf("%" G_GUINT64_FORMAT, result->objects));
         g_ptr_array_add(cells, g_strdup_printf("%" G_GUINT64_FORMAT, result->partitions));
         g_ptr_array_add(cells, result->rows < 0 ? g_strdup("-")
@@ -71,7 +71,7 @@ static void print_table(const GArray *results)
 static void add_texts(cJSON *object, const char *key, const GPtrArray *texts)
 {
     cJSON *list = cJSON_AddArrayToObject(object, key);
-    for (unsigned i = 0; texts && i < texts->len; i++)
+    for (unsigned i = 0; i < texts->len; i++)
         cJSON_AddItemToArray(list, cjson_text(texts->pdata[i]));
 }
 
@@ -108,7 +108,7 @@ static void print_json(const GArray *results)
 bool command_scan(const Options *options, GError **error)
 {
     g_auto(Lake) lake = {0};
-    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+    if (!lake_open(&lake, options, NULL, error))
         return false;
     g_autofree char *path = lake_path(options_operand(options, 1));
     Progress *progress = lake_show_progress(&lake, options, "scanning");

@@ -16,7 +16,7 @@ struct ScanLoop {
 
 static void log_changes(const char *table, const char *verb, const GPtrArray *columns)
 {
-    for (unsigned i = 0; columns && i < columns->len; i++)
+    for (unsigned i = 0; i < columns->len; i++)
         log_info("%s: %s column %s", table, verb, (const char *)columns->pdata[i]);
 }
 

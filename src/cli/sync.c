@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/lake.h"
 #include "cli/process.h"
+#include "settings/ini.h"
 
 #include <stdio.h>
 
@@ -114,16 +115,11 @@ static bool check_options(const Options *options, GError **error)
 
 static Login login_of(const Options *options)
 {
-    static const char *const modes[] = {
-        [TLS_OFF] = "off", [TLS_PREFER] = "prefer", [TLS_REQUIRE] = "require", [TLS_VERIFY] = "verify"};
-    Login login = {.tls = options->tls_ca ? TLS_VERIFY : TLS_PREFER,
-                   .tls_ca = options->tls_ca,
-                   .tls_cert = options->tls_cert,
-                   .tls_key = options->tls_key};
-    for (TlsMode mode = TLS_OFF; mode <= TLS_VERIFY; mode++)
-        if (g_strcmp0(options->tls, modes[mode]) == 0)
-            login.tls = mode;
-    return login;
+    unsigned mode = options->tls_ca ? TLS_VERIFY : TLS_PREFER;
+    if (options->tls)
+        ini_choice(options->tls, "off|prefer|require|verify", &mode, NULL);
+    return (Login){
+        .tls = mode, .tls_ca = options->tls_ca, .tls_cert = options->tls_cert, .tls_key = options->tls_key};
 }
 
 bool command_sync(const Options *options, GError **error)
@@ -135,7 +131,7 @@ bool command_sync(const Options *options, GError **error)
         return false;
     g_autoptr(Interruption) interruption = process_watch_signals();
     g_auto(Lake) lake = {0};
-    if (!lake_open(&lake, options, options_operand(options, 0), NULL, error))
+    if (!lake_open(&lake, options, NULL, error))
         return false;
     g_autofree char *path = lake_path(has_path ? options_operand(options, 1) : NULL);
     Sync sync = {.tree = lake.tree,

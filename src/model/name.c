@@ -2,18 +2,9 @@
 #include "model/name.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <string.h>
-
-static size_t cut_length(const char *name, size_t limit)
-{
-    size_t length = strlen(name);
-    if (length <= limit)
-        return length;
-    while ((name[limit] & 0xc0) == 0x80)
-        limit--;
-    return limit;
-}
 
 static char *lower_case(const char *name)
 {
@@ -45,7 +36,7 @@ char *name_clean(const char *name)
         g_string_append_unichar(clean, letter);
         gap = false;
     }
-    g_string_truncate(clean, cut_length(clean->str, LIMIT_NAME));
+    g_string_truncate(clean, text_cut(clean->str, clean->len, LIMIT_NAME));
     return g_string_free(clean, FALSE);
 }
 
@@ -76,12 +67,12 @@ char *name_unique(const char *name, GHashTable *taken)
 
 char *name_unique_after(const char *name, unsigned repeats, GHashTable *taken)
 {
-    char *candidate = g_strndup(name, cut_length(name, LIMIT_NAME));
+    char *candidate = g_strndup(name, text_cut(name, strlen(name), LIMIT_NAME));
     for (unsigned number = MAX(2, repeats + 1); g_hash_table_contains(taken, candidate); number++) {
         char suffix[16];
         size_t room = LIMIT_NAME - (size_t)g_snprintf(suffix, sizeof suffix, "_%u", number);
         g_free(candidate);
-        candidate = g_strdup_printf("%.*s%s", (int)cut_length(name, room), name, suffix);
+        candidate = g_strdup_printf("%.*s%s", (int)text_cut(name, strlen(name), room), name, suffix);
     }
     return candidate;
 }

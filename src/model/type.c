@@ -60,6 +60,21 @@ void schema_clear(Schema *schema)
     *schema = (Schema){0};
 }
 
+static int compare_names(const void *one, const void *other, void *data)
+{
+    const Field *fields = data;
+    return strcmp(fields[*(const size_t *)one].name, fields[*(const size_t *)other].name);
+}
+
+size_t *schema_name_order(const Schema *schema)
+{
+    size_t *order = g_new(size_t, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        order[i] = i;
+    qsort_r(order, schema->count, sizeof *order, compare_names, schema->fields);
+    return order;
+}
+
 Type type_copy(const Type *type)
 {
     Type copy = *type;

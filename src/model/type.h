@@ -76,6 +76,7 @@ struct Field {
 /* Appends a field without an id; takes over `type`. The result is valid until the next append. */
 Field *schema_add(Schema *schema, const char *name, Type type);
 const Field *schema_find(const Schema *schema, const char *name);
+size_t *schema_name_order(const Schema *schema); /* the fields' places, by their names' bytes; g_free it */
 bool schema_same_names(const Schema *one, const Schema *other); /* false if `one` is NULL */
 Schema schema_copy(const Schema *schema);
 void schema_clear(Schema *schema);

@@ -241,18 +241,11 @@ static Digest digest_rows(Sources *sources, const size_t *by_name, const Profile
     return digest_of(fields);
 }
 
-static int compare_names(const void *one, const void *other, void *data)
-{
-    const Field *fields = data;
-    return strcmp(fields[*(const size_t *)one].name, fields[*(const size_t *)other].name);
-}
-
 Digest *digests_of_rows(const Query *query, const ProfiledObjects *objects, GHashTable *stand_ins)
 {
-    g_autofree size_t *by_name = g_new(size_t, query->schema.count + 1);
+    g_autofree size_t *by_name = schema_name_order(&query->schema);
     for (size_t i = 0; i < query->schema.count; i++)
-        by_name[i] = query->columns[i];
-    qsort_r(by_name, query->schema.count, sizeof *by_name, compare_names, query->shape->all.fields);
+        by_name[i] = query->columns[by_name[i]];
     Digest *digests = g_new(Digest, objects->count + 1);
     g_auto(Sources) sources = sources_of(query);
     for (size_t i = 0; i < objects->count; i++) {

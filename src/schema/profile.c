@@ -49,19 +49,11 @@ Field *profile_own_fields(const ObjectProfile *profile)
     return fields;
 }
 
-static int compare_names(const void *one, const void *other, void *data)
-{
-    const Field *fields = data;
-    return strcmp(fields[*(const uint16_t *)one].name, fields[*(const uint16_t *)other].name);
-}
-
 static const uint16_t *sort_fields(Schema *schema, ProfilePool *pool)
 {
     size_t count = schema->count;
-    g_autofree uint16_t *sorted = g_new(uint16_t, count), *order = g_new(uint16_t, count);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = (uint16_t)i;
-    qsort_r(sorted, count, sizeof *sorted, compare_names, schema->fields);
+    g_autofree size_t *sorted = schema_name_order(schema);
+    g_autofree uint16_t *order = g_new(uint16_t, count);
     g_autofree Field *fields = g_memdup2(schema->fields, count * sizeof *fields);
     for (size_t i = 0; i < count; i++) {
         schema->fields[i] = fields[sorted[i]];

@@ -2,7 +2,6 @@
 #include "settings/includes.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "codec/archive/archive.h"
 
 #define MOST_LISTED 5000
@@ -90,12 +89,11 @@ bool includes_check(const DirectoryRules *rules, bool shared, const Snapshot *sn
         if (finding == GLOB_MATCHES ||
             (finding == GLOB_UNKNOWN && !directory_glob_reaches(*glob, snapshot->directory)))
             continue;
-        g_autofree char *shown = text_printable(left_out, -1);
         return fail(
             error, ERROR_USAGE,
             "the include setting leaves out %s, and its glob %s matches nothing (mend or remove the glob, "
             "or name what is left out in exclude)",
-            shown, *glob);
+            left_out, *glob);
     }
     return true;
 }

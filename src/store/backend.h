@@ -20,7 +20,7 @@ struct Store {
     StoreInfo info;
     GPtrArray *texts; /* what `info` points at */
     struct {
-        _Atomic uint64_t requests, listings, reads, writes, retries, bytes_read, bytes_written;
+        _Atomic uint64_t requests, listings, reads, retries, bytes_read;
     } counters;
 };
 

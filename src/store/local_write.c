@@ -1,5 +1,6 @@
 /* Writing and deleting local files. A file is written under a hidden name, synced, and then renamed.
  * As in a bucket, a directory exists only while it holds something. */
+#include "base/descriptor.h"
 #include "base/path.h"
 #include "store/local.h"
 #include "store/store.h"
@@ -32,15 +33,8 @@ static char *path_of_key(const LocalStore *store, const char *key, GError **erro
 static bool write_bytes(Upload *base, const char *data, size_t length, GError **error)
 {
     LocalUpload *upload = (LocalUpload *)base;
-    upload->store->base.counters.bytes_written += length;
-    while (length) {
-        ssize_t written = write(upload->descriptor, data, length);
-        if (written < 0 && errno != EINTR)
-            return fail_errno(error, "can't write it");
-        data += MAX(written, 0);
-        length -= (size_t)MAX(written, 0);
-    }
-    return cancel_check(upload->cancel, error);
+    return descriptor_write(upload->descriptor, data, length) ? cancel_check(upload->cancel, error)
+                                                              : fail_errno(error, "can't write it");
 }
 
 /* From the file's directory up to the one that was there before. */
@@ -75,7 +69,6 @@ static bool finish(Upload *base, GError **error)
         if (errno != ENOENT || attempt == MAX_ATTEMPTS)
             return fail_errno(error, "can't create it");
     upload->store->base.counters.requests++;
-    upload->store->base.counters.writes++;
     return sync_directories(upload, error);
 }
 

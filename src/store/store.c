@@ -89,9 +89,8 @@ const StoreInfo *store_info(const Store *store)
 
 StoreCounters store_counters(const Store *store)
 {
-    return (StoreCounters){store->counters.requests,     store->counters.listings, store->counters.reads,
-                           store->counters.writes,       store->counters.retries,  store->counters.bytes_read,
-                           store->counters.bytes_written};
+    return (StoreCounters){store->counters.requests, store->counters.listings, store->counters.reads,
+                           store->counters.retries, store->counters.bytes_read};
 }
 
 char *store_url(const Store *store, const Object *object)

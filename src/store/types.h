@@ -71,7 +71,7 @@ typedef struct {
 } StoreInfo;
 
 typedef struct {
-    uint64_t requests, listings, reads, writes, retries, bytes_read, bytes_written;
+    uint64_t requests, listings, reads, retries, bytes_read;
 } StoreCounters;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "table/file_name.h"
 
 #include "base/digest.h"
+#include "base/text.h"
 
 #include <limits.h>
 
@@ -28,9 +29,7 @@ char *file_name_cut(const char *name, size_t limit)
     Digest digest = digest_of(&fields);
     char hash[DIGEST_TEXT_SIZE];
     digest_format(&digest, hash);
-    size_t length = limit - HASH_DIGITS - 1;
-    while (length && (name[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = text_cut(name, strlen(name), limit - HASH_DIGITS - 1);
     return g_strdup_printf("%.*s~%.*s", (int)length, name, HASH_DIGITS, hash);
 }
 

@@ -1,8 +1,6 @@
 /* Comparing snapshots object by object. */
 #include "tree/changes.h"
 
-#include "base/text.h"
-
 /* The next object of `one`, from `*index` on, that lies in the partition and doesn't read the same in
  * `other`. */
 static const RecordedObject *next_difference(const RecordedSnapshot *one, const RecordedSnapshot *other,
@@ -56,12 +54,11 @@ bool changes_are_additions(const Changes *changes, const RecordedSnapshot *older
                        : !digest_equal(&now->version, &before->version)    ? "has changed"
                        : !digest_equal(&older->settings, &newer->settings) ? "is read under other settings"
                                                                            : "now reads differently";
-    g_autofree char *shown = text_printable(key, -1);
     g_autofree char *others =
         changes->removed->len > 1
             ? g_strdup_printf(", and the rows of %u more objects differ", changes->removed->len - 1)
             : g_strdup("");
     return fail(error, ERROR_FAILED,
-                "%s %s%s, so adding rows can't bring a target up to date (use changes/%s)", shown, fate,
-                others, older_id);
+                "%s %s%s, so adding rows can't bring a target up to date (use changes/%s)", key, fate, others,
+                older_id);
 }

@@ -12,10 +12,9 @@ static void append_line(GString *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = text_printable_format(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = text_printable(line, -1);
-    g_string_append_printf(out, "%s\n", safe);
+    g_string_append_printf(out, "%s\n", line);
 }
 
 static void append_section(GString *out, const char *title, const GPtrArray *lines, size_t most)

@@ -1,7 +1,6 @@
 /* Finding snapshots by id, and selecting what differs between two of them. */
 #include "tree/versions.h"
 
-#include "base/text.h"
 #include "tree/appended.h"
 #include "tree/changes.h"
 #include "tree/recording.h"
@@ -26,11 +25,10 @@ char *versions_directory_name(const TableVersion *version)
 
 static bool refuse_id(const Scope *scope, const char *id, GError **error)
 {
-    g_autofree char *shown = text_printable(id, -1);
     return fail(
         error, ERROR_NOT_FOUND,
         "%s/%s%s%s has no snapshot %s: it is neither the current one nor recorded in this --state-dir",
-        scope->table->schema, scope->table->name, *scope->partition ? "/" : "", scope->partition, shown);
+        scope->table->schema, scope->table->name, *scope->partition ? "/" : "", scope->partition, id);
 }
 
 static bool find_in_log(Tree *tree, const char *name, int64_t commit, Scope *scope, const Cancel *cancel,
@@ -207,10 +205,9 @@ static bool check_readings(Tree *tree, const Scope *scope, const RecordedSnapsho
     if (!recorded)
         return refuse_id(scope, scope->snapshot_id, error);
     const char *key = changes_first_difference(recorded, current, scope->partition);
-    g_autofree char *shown = key ? text_printable(key, -1) : NULL;
     return !key ||
            fail(error, ERROR_FAILED,
-                "%s no longer reads as it did in snapshot %s (version.txt names the current snapshot)", shown,
+                "%s no longer reads as it did in snapshot %s (version.txt names the current snapshot)", key,
                 scope->snapshot_id);
 }
 

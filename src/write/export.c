@@ -1,6 +1,7 @@
 /* Writing a view's rows as parts. */
 #include "write/export.h"
 
+#include "base/arrays.h"
 #include "base/lock.h"
 #include "base/parallel.h"
 #include "model/numbers.h"
@@ -32,8 +33,8 @@ typedef struct {
 static bool suits_directories(const View *view, size_t column)
 {
     const Field *field = &view->schema.fields[column];
-    if (!g_ptr_array_find_with_equal_func(view->partition_keys, field->name, g_str_equal, NULL) ||
-        field->type.kind == TYPE_BINARY || field->type.kind == TYPE_JSON)
+    if (!array_has_text(view->partition_keys, field->name) || field->type.kind == TYPE_BINARY ||
+        field->type.kind == TYPE_JSON)
         return false;
     for (size_t i = 0; i < view->object_count; i++) {
         const Partition *partition = view->objects[i].entry->partition;
@@ -83,8 +84,7 @@ static void clear_run(void *run)
 static void plan_runs(ExportPlan *plan)
 {
     const View *view = plan->export->view;
-    plan->runs = g_array_new(FALSE, FALSE, sizeof(SliceRun));
-    g_array_set_clear_func(plan->runs, clear_run);
+    plan->runs = array_of(SliceRun, clear_run);
     for (size_t object = 0; object < view->object_count; object++) {
         size_t slices = slice_rows_count(view, object);
         for (size_t slice = 0; slice < slices; slice++) {

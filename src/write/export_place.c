@@ -1,6 +1,8 @@
 /* Claiming and publishing an export's destination. */
 #include "write/export_place.h"
 
+#include "base/path.h"
+#include "base/text.h"
 #include "model/schema_json.h"
 #include "settings/settings.h"
 #include "table/directory_names.h"
@@ -16,14 +18,13 @@ char *export_part_key(const char *directory, size_t run, unsigned part, const Pa
 
 static bool is_part(const char *key)
 {
-    return g_regex_match_simple("^([^/]+=[^/]*/)*part-\\d{7}-\\d{5}\\.(csv\\.gz|parquet)$", key, G_REGEX_RAW,
-                                0);
+    return text_matches("^([^/]+=[^/]*/)*part-\\d{7}-\\d{5}\\.(csv\\.gz|parquet)$", key);
 }
 
 /* A lease, and what a killed upload to a local directory leaves, have a dot in front. */
 static bool is_harmless(const Object *object)
 {
-    const char *slash = strrchr(object->key, '/'), *name = slash ? slash + 1 : object->key;
+    const char *name = path_name(object->key);
     return !*name || *name == '.';
 }
 
@@ -37,9 +38,7 @@ static bool is_our_schema(Store *store, const Object *object, bool *ours, const 
 
 static char *real_directory(const StoreInfo *info)
 {
-    char real[PATH_MAX];
-    const char *url = info->provider == PROVIDER_LOCAL && realpath(info->url, real) ? real : info->url;
-    return g_strconcat(url, g_str_has_suffix(url, "/") ? "" : "/", NULL);
+    return info->provider == PROVIDER_LOCAL ? path_real_folder(info->url) : g_strconcat(info->url, "/", NULL);
 }
 
 static char *top_name(const char *key)

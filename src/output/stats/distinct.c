@@ -2,6 +2,7 @@
 #include "output/stats/distinct.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -142,7 +143,7 @@ static void keep_within_capacity(DistinctValues *values)
 void distinct_add(DistinctValues *values, const char *key, size_t key_length, const char *text, size_t length,
                   uint64_t count)
 {
-    size_t kept = distinct_cut(text, length, DISTINCT_TEXT_MAX);
+    size_t kept = text_cut(text, length, DISTINCT_TEXT_MAX);
     CountedValue value = {hash_of(key, key_length), count, .length = (uint16_t)kept, .cut = kept < length};
     add_counted(values, value, text, values->threshold);
     keep_within_capacity(values);

@@ -48,11 +48,3 @@ uint64_t distinct_count(const DistinctValues *values);
 
 /* Up to `most` CountedValues, commonest first, each of them commoner than any value that was dropped. */
 GArray *distinct_commonest(const DistinctValues *values, size_t most);
-
-/* The length of as much of valid UTF-8 as fits in `most` bytes. */
-static inline size_t distinct_cut(const char *text, size_t length, size_t most)
-{
-    while (length > most && (text[most] & 0xc0) == 0x80)
-        most--;
-    return MIN(length, most);
-}

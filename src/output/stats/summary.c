@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "model/sortkey.h"
 
 #include <malloc.h>
@@ -87,7 +88,7 @@ static double position_of(const Cell *cell, TypeKind kind)
 static void add_value(ColumnSummary *column, TypeKind kind, const Cell *cell, uint64_t count, Buffer *key)
 {
     column->values += count;
-    Cell start = {cell->data, (uint32_t)distinct_cut(cell->data, cell->length, SUMMARY_BOUND_MAX), 0};
+    Cell start = {cell->data, (uint32_t)text_cut(cell->data, cell->length, SUMMARY_BOUND_MAX), 0};
     key->length = 0;
     sortkey_append(key, kind >= TYPE_BINARY ? &start : cell, kind);
     extend(&column->least, -1, key, &start, start.length < cell->length);

@@ -20,11 +20,8 @@ static void count(Store *store, const Request *request, const Retry *retry)
 {
     store->counters.retries += retry->failures > 0;
     store->counters.requests++;
-    store->counters.bytes_written += request->length;
     if (g_str_equal(request->method, "GET"))
         ++*(request->key ? &store->counters.reads : &store->counters.listings);
-    else if (!g_str_equal(request->method, "HEAD"))
-        store->counters.writes++;
 }
 
 static unsigned answer_seconds(const Bucket *store, const Request *request, const Retry *retry)

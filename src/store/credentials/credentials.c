@@ -14,7 +14,7 @@
 #define MOST_PLACES 6
 
 static const struct Chain {
-    KeyPlace places[MOST_PLACES + 1];
+    KeyPlace *places[MOST_PLACES + 1];
     const char *remedy;      /* if none is set up */
     const char *token_hosts; /* a pattern of the endpoints that a bearer token is for */
 } chains[PROVIDER_COUNT] = {
@@ -42,7 +42,7 @@ static const struct Chain {
 struct Credentials {
     Http *http;
     const Address *address;
-    KeyPlace place;
+    KeyPlace *place;
     pthread_mutex_t lock;
     pthread_cond_t renewed;
     struct {
@@ -66,7 +66,7 @@ static void adopt(Credentials *credentials, Keys *keys)
     *keys = (Keys){0};
 }
 
-static bool ask(KeyPlace place, const KeySearch *search, Keys *keys, GError **error)
+static bool ask(KeyPlace *place, const KeySearch *search, Keys *keys, GError **error)
 {
     const Address *address = search->address;
     return place(search, keys, error) &&
@@ -108,7 +108,7 @@ Credentials *credentials_new(Http *http, const Address *address, GError **error)
 {
     g_auto(Keys) keys = {0};
     const struct Chain *chain = &chains[address->provider];
-    const KeyPlace *place = chain->places;
+    KeyPlace *const *place = chain->places;
     for (; *place; place++) {
         if (!ask(*place, &(KeySearch){.http = http, .address = address}, &keys, error))
             return NULL;

@@ -54,7 +54,7 @@ typedef struct {
 
 /* Fills in an empty `keys`, or leaves it empty if this place isn't set up. One that is set up but fails is an
  * error: going on to the next would act as somebody else. */
-typedef bool (*KeyPlace)(const KeySearch *search, Keys *keys, GError **error);
+typedef bool KeyPlace(const KeySearch *search, Keys *keys, GError **error);
 
 /* A file's text without white space at its ends. A relative path starts where the command was run. */
 char *keys_read_file(const KeySearch *search, const char *given, GError **error);

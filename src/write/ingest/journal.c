@@ -2,6 +2,7 @@
 #include "write/ingest/journal.h"
 
 #include "base/arrays.h"
+#include "base/descriptor.h"
 #include "base/wire.h"
 #include "cache/segment.h"
 #include "codec/gzip.h"
@@ -212,9 +213,8 @@ ssize_t journal_take(Journal *journal, int input, size_t most)
     if (moved < 0 && errno == EINVAL) {
         char bytes[64 * KIB];
         moved = read(input, bytes, MIN(most, sizeof bytes));
-        for (ssize_t done = 0, written; done < moved; done += written)
-            if ((written = write(journal->raw, bytes + done, (size_t)(moved - done))) < 0)
-                return -1;
+        if (moved > 0 && !descriptor_write(journal->raw, bytes, (size_t)moved))
+            return -1;
     }
     journal->length += (uint64_t)MAX(moved, 0);
     return moved;
