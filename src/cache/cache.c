@@ -67,6 +67,20 @@ uint64_t cache_used(Cache *cache)
     return cache_folder_used(cache->folder);
 }
 
+static gboolean is_unpinned(G_GNUC_UNUSED void *id, void *pack, G_GNUC_UNUSED void *unused)
+{
+    return !((const Pack *)pack)->pins;
+}
+
+void cache_trim_index(Cache *cache, size_t memory)
+{
+    LOCKED(&cache->lock);
+    if (g_hash_table_size(cache->entries) * sizeof(CacheEntry) <= memory)
+        return;
+    g_hash_table_foreach_remove(cache->packs, is_unpinned, NULL);
+    cache_forget_evicted(cache, 0);
+}
+
 void cache_add(Cache *cache, const Digest *key, const Segment *segment)
 {
     LOCKED(&cache->lock);

@@ -39,6 +39,9 @@ void cache_close(Cache *cache);
 uint64_t cache_capacity(const Cache *cache);
 uint64_t cache_used(Cache *cache);
 
+/* If the index takes more than this many bytes, this process forgets all segments that aren't pinned. */
+void cache_trim_index(Cache *cache, size_t memory);
+
 /* False if nothing is known of the key. */
 bool cache_find(Cache *cache, const Digest *key, Segment *segment);
 

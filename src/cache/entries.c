@@ -33,7 +33,12 @@ void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool s
         g_ptr_array_add(segment->pack->entries, entry);
     else
         g_queue_push_tail_link(&cache->evicted, &entry->age);
-    while (cache->evicted.length > MOST_EVICTED)
+    cache_forget_evicted(cache, MOST_EVICTED);
+}
+
+void cache_forget_evicted(Cache *cache, size_t kept)
+{
+    while (cache->evicted.length > kept)
         g_hash_table_remove(cache->entries,
                             &((CacheEntry *)g_queue_pop_head_link(&cache->evicted)->data)->key);
 }

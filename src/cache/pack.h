@@ -61,6 +61,7 @@ struct Cache {
 /* entries.c */
 void cache_enter(Cache *cache, const Digest *key, const Segment *segment, bool saved);
 void cache_detach(Cache *cache, CacheEntry *entry);
+void cache_forget_evicted(Cache *cache, size_t kept);
 
 /* pack.c */
 void pack_load_all(Cache *cache);

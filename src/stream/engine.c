@@ -10,6 +10,8 @@
 #include "stream/view_data.h"
 #include "stream/views.h"
 
+#include <malloc.h>
+
 struct Engine {
     Resources resources;
     Store *store;
@@ -148,6 +150,12 @@ bool engine_spool(Engine *engine, const Scope *scope, const ViewOptions *options
         spooled->view = find_view(engine, scope, *options, &turn.speculation, cancel, error);
     spooled->pins = g_steal_pointer(&turn.speculation.pins);
     return spooled->view;
+}
+
+void engine_trim(Engine *engine)
+{
+    cache_trim_index(engine->resources.cache, engine->resources.memory / 64);
+    malloc_trim(0); /* profiles stay, and keep the allocator from returning what lay between them */
 }
 
 Schema engine_known_schema(Engine *engine, CatalogTable *table)

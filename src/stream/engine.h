@@ -36,6 +36,9 @@ Content *engine_stream(Engine *engine, const Scope *scope, const WriterClass *wr
 bool engine_spool(Engine *engine, const Scope *scope, const ViewOptions *options, SpooledView *spooled,
                   const Cancel *cancel, GError **error);
 
+/* For a long run, between views whose rows it won't ask for again: gives back the memory that those took. */
+void engine_trim(Engine *engine);
+
 /* The table's columns as they were last seen, without any request. Empty if they never were. */
 Schema engine_known_schema(Engine *engine, CatalogTable *table);
 

@@ -328,6 +328,7 @@ static void drop_ruled_out(Run *run)
     if (kept == objects->count)
         return;
     objects->count = kept;
+    objects->items = g_renew(ProfiledObject, objects->items, kept + 1);
     likeness_mark(objects, run->result->spec);
 }
 

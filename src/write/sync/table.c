@@ -118,6 +118,7 @@ static bool attempt(TableSync *run, const TargetName *name, bool *suspect, GErro
     if (!open_target(run, name, error) || !inspect(run, &inspection, suspect, error) ||
         !table_sync_use(run, &inspection.spooled, error))
         return false;
+    profiled_objects_clear(&run->ledger->profiles.objects);
     if (sync->verify)
         return verify_target(run, error);
     if (!run->view->schema.count && !run->target->exists)

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "model/sortkey.h"
 #include "table/producers/producer.h"
+#include "tree/context.h"
 #include "write/sync/apply.h"
 
 #define FIRST_WAVE (16 * MIB)
@@ -133,6 +134,8 @@ bool waves_load(TableSync *run, const GPtrArray *waves, SpooledView *whole, bool
             if (!table_sync_use(run, &read, error))
                 return false;
             keep_profiles(run);
+            g_hash_table_remove_all(step.next_keys);
+            engine_trim(run->sync->tree->engine);
             continue;
         }
         /* Only the whole table tells whether a wave's trouble is real. */
