@@ -21,6 +21,8 @@ typedef struct WriterClass {
     /* Kinds with equal numbers here, other than 0, are written alike, so a segment survives a change from one
      * to the other. */
     uint8_t styles[TYPE_KIND_COUNT];
+    /* Optional, for a writer without styles: the widest type whose values it writes as it does this one's. */
+    Type (*widest)(Type type);
     bool takes_numbers;   /* see model/numbers.h; a column's are of its own kind */
     bool names_in_rows;   /* whether segments depend on the columns' names */
     size_t column_memory; /* that an open writer takes for each column, if that is much */

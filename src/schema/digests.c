@@ -170,8 +170,10 @@ static Digest digest_rendering(Sources *sources, const ObjectProfile *profile, c
         describe_source(sources, query->columns[i], fields);
         buffer_append_byte(fields, (char)writer->styles[field->type.kind]);
         /* A footer doesn't tell whether another type would leave the values as they are. */
-        if (!writer->styles[field->type.kind] || profile->depth != PROFILE_FULL)
-            type_digest(&field->type, fields);
+        bool read = profile->depth == PROFILE_FULL;
+        Type type = read && writer->widest ? writer->widest(field->type) : field->type;
+        if (!writer->styles[type.kind] || !read)
+            type_digest(&type, fields);
         if (writer->names_in_rows)
             digest_add_text(fields, field->name);
     }

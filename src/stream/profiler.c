@@ -84,8 +84,7 @@ static void describe_listing(Run *run)
         .in_part = *request->wanted->partition || selection_narrows(request->wanted->selection),
         .declared = snapshot_has_log(snapshot),
         .has_columns = run->columns->data.columns->len,
-        /* A writer whose bytes depend on exact types would have to do it all again. */
-        .renders = request->speculation && request->speculation->writer->styles[TYPE_STRING],
+        .renders = request->speculation,
         .wanted_later = request->wanted != request->listed,
     };
     if (request->listed->selection && request->listed->selection->heads_only)

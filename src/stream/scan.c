@@ -38,7 +38,8 @@ typedef struct {
     Task *tasks;
     Drain *drains; /* one for each worker */
     atomic_bool stopped;
-    pthread_mutex_t lock; /* guards the pins */
+    atomic_bool misguessed; /* so that nothing more that is rendered would be of use */
+    pthread_mutex_t lock;   /* guards the pins */
 } Scan;
 
 /* One piece while it is being read. */
@@ -58,8 +59,13 @@ static bool take_batch(Pass *pass, const Batch *batch, GError **error)
     if (!pass->projector)
         return true;
     Batch shaped;
-    if (projector_run(pass->projector, batch, seen, &shaped, NULL))
-        return !shaped.rows || drain_write(pass->drain, &shaped, error);
+    g_autoptr(GError) cause = NULL;
+    if (projector_run(pass->projector, batch, seen, &shaped, NULL) &&
+        (!shaped.rows || drain_write(pass->drain, &shaped, &cause)))
+        return true;
+    /* A value that the writer can't hold is no fault of the object's, and may fit the real schema. */
+    if (cause && !error_is(cause, ERROR_UNSUPPORTED))
+        return fail_with(error, &cause);
     g_clear_pointer(&pass->projector, projector_free);
     drain_discard(pass->drain);
     return true;
@@ -120,10 +126,13 @@ static bool read_piece(Scan *scan, const ObjectScan *scanned, const ObjectPart *
         return false;
     g_autoptr(ObjectProfile) profile = profile_new();
     Pass pass = {reader, profile, .drain = drain};
-    if (request->guess && scanned->depth >= READ_TYPES &&
-        scope_has_object(request->speculation->scope, part->entry))
+    bool renders = request->guess && !scan->misguessed && scanned->depth >= READ_TYPES &&
+                   scope_has_object(request->speculation->scope, part->entry);
+    if (renders)
         pass.projector = projector_new(request->guess, (RowMask){0}, reader, NULL, false, NULL);
     bool done = read_rows(&pass, scanned->depth, cancel, error);
+    if (renders && !pass.projector && !request->speculation->writer->styles[TYPE_STRING])
+        scan->misguessed = true;
     piece->rendered = done && pass.projector && profile->depth == PROFILE_FULL;
     done = done && (!piece->rendered || drain_finish(drain, &piece->segment, error));
     g_clear_pointer(&pass.projector, projector_free);
@@ -290,10 +299,14 @@ bool scan_objects(const ScanRequest *request, ProfiledObjects *objects, const GA
     g_autofree char *path = scope_path(request->scope);
     g_autoptr(Job) job = job_begin(resources, path, writer, total);
     unsigned width = resources->width;
+    Schema schema = request->guess ? request->guess->schema : (Schema){0};
+    g_autofree Field *widened = schema.fields = g_memdup2(schema.fields, schema.count * sizeof(Field));
+    for (size_t i = 0; i < schema.count && writer->widest; i++)
+        widened[i].type = writer->widest(widened[i].type);
     Scan scan = {.request = request,
                  .job = job,
                  .tasks = (Task *)tasks->data,
-                 .drains = drains_new(job, request->guess ? &request->guess->schema : NULL, width),
+                 .drains = drains_new(job, &schema, width),
                  .lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = parallel_for(tasks->len, width, run_task, &scan, cancel, error);
     drains_free(scan.drains, width);

@@ -2,11 +2,13 @@
 #include "output/parquet/chunk.h"
 
 #include "base/calendar.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/numbers.h"
 #include "output/parquet/thrift_out.h"
 
-#include <math.h>
+#define INT32_DIGITS 9
+#define INT64_DIGITS 18
 
 static const StoredType stored_types[TYPE_KIND_COUNT] = {
     [TYPE_NONE] = {PHYSICAL_BYTES, LOGICAL_STRING, CONVERTED_UTF8, 0},
@@ -24,11 +26,22 @@ static const StoredType stored_types[TYPE_KIND_COUNT] = {
     [TYPE_STRING] = {PHYSICAL_BYTES, LOGICAL_STRING, CONVERTED_UTF8, 0},
 };
 
+Type chunk_widest_type(Type type)
+{
+    if (type.kind == TYPE_DECIMAL)
+        type.precision = type.precision <= INT32_DIGITS   ? INT32_DIGITS
+                         : type.precision <= INT64_DIGITS ? INT64_DIGITS
+                                                          : LIMIT_DECIMAL_DIGITS;
+    if (type_has_clock(type.kind))
+        type.scale = type.scale > 6 ? 9 : 6;
+    return type;
+}
+
 StoredType chunk_stored_type(const Type *type)
 {
     StoredType stored = stored_types[type->kind];
-    if (type->kind == TYPE_DECIMAL && type->precision <= 18)
-        stored.physical = type->precision <= 9 ? PHYSICAL_INT32 : PHYSICAL_INT64;
+    if (type->kind == TYPE_DECIMAL && type->precision <= INT64_DIGITS)
+        stored.physical = type->precision <= INT32_DIGITS ? PHYSICAL_INT32 : PHYSICAL_INT64;
     if (stored.unit && type->scale > 6) {
         stored.unit = UNIT_NANOS;
         stored.converted = STORED_NO_CONVERTED;

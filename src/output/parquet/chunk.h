@@ -20,6 +20,7 @@ typedef struct {
 } StoredType;
 
 StoredType chunk_stored_type(const Type *type);
+Type chunk_widest_type(Type type); /* that is kept in the same way; it borrows from `type` */
 
 /* The least or greatest value, in the member that suits the type. */
 typedef struct {

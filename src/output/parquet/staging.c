@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "model/batch_wire.h"
 #include "model/numbers.h"
+#include "output/parquet/chunk.h"
 
 #include <lz4.h>
 
@@ -129,6 +130,7 @@ static void close_writer(Writer *base)
 const WriterClass parquet_staging_writer = {
     .file_name = "data.parquet",
     .generation = 2,
+    .widest = chunk_widest_type,
     .takes_numbers = true,
     .open = open_writer,
     .write = write_batch,

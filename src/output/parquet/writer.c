@@ -123,6 +123,7 @@ static void close_writer(Writer *base)
 const WriterClass parquet_writer = {
     .file_name = "data.parquet",
     .generation = 2,
+    .widest = chunk_widest_type,
     .takes_numbers = true,
     .header = write_header,
     .open = open_writer,
