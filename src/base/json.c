@@ -170,3 +170,15 @@ bool json_compact(const char *text, size_t length, Buffer *out)
         buffer_append(out, text, length);
     return true;
 }
+
+int64_t json_get_int(const Json *object, const char *key, int64_t otherwise)
+{
+    int64_t number;
+    return json_int(json_get(object, key), &number) ? number : otherwise;
+}
+
+const char *json_get_string(const Json *object, const char *key, const char *otherwise)
+{
+    const char *text = json_string(json_get(object, key));
+    return text ? text : otherwise;
+}

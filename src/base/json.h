@@ -24,6 +24,10 @@ const Json *json_get(const Json *object, const char *key); /* NULL if it is miss
 const char *json_string(const Json *value);                /* NULL unless it is a string */
 bool json_int(const Json *value, int64_t *number);         /* false unless it is an integer that fits */
 
+/* The integer or the string under a key, or `otherwise`. */
+int64_t json_get_int(const Json *object, const char *key, int64_t otherwise);
+const char *json_get_string(const Json *object, const char *key, const char *otherwise);
+
 /* The number of items; 0 unless it is an array. */
 static inline size_t json_length(const Json *array)
 {

@@ -8,6 +8,7 @@ import zipfile
 from decimal import Decimal
 
 import pytest
+from support.fake_s3 import error_reply
 from support.logged_tables import read_ids
 from support.results import downloads, rows_of, types_of
 
@@ -85,6 +86,17 @@ def test_manifests_above_the_source_are_followed(request, kind):
     lake.source += "/t/data"
     assert read_ids(lake, "data/data") == [2]
     assert read_ids(lake, "data/data", *NONE) == [1, 2]
+
+
+def test_manifests_that_may_not_be_listed_are_not_passed_over(fake_lake, fake_s3):
+    def deny_above(request, reply):
+        return reply if "/t/data/" in request.query["prefix"] else error_reply(403, "AccessDenied")
+
+    fake_lake.put(data_export("2024-03", 1, 1, current=False) | data_export("2024-03", 2, 2))
+    fake_s3.fault(deny_above, "list", times=None)
+    fake_lake.source += "/t/data"
+    assert "may not be listed" in fake_lake.refusal("data/data/data.csv")
+    assert read_ids(fake_lake, "data/data", *NONE) == [1, 2]
 
 
 def test_a_root_within_a_table_is_followed(lake):

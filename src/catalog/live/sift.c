@@ -225,6 +225,24 @@ static bool find_root(const Sieve *sieve, const Producer *producer, const char *
     return metadata != NULL;
 }
 
+/* For a directory in which no root was found. One above an object is empty only if it may not be listed. */
+static bool check_hidden_root(const Sieve *sieve, const Producer *producer, const char *directory,
+                              unsigned depth, GError **error)
+{
+    const Inspector *inspector = &sieve->inspector.public;
+    g_autofree char *names = inspector_names(inspector, directory, error),
+                    *parent = inspector_parent(directory);
+    if (!names || *names)
+        return names &&
+               (!depth || !*directory || check_hidden_root(sieve, producer, parent, depth - 1, error));
+    error_set(
+        error, ERROR_UNSUPPORTED,
+        "it may not be listed, and objects below it are named as by %s, whose manifests would tell which are "
+        "current (allow that listing, or set producer to none to read them all)",
+        producer->name);
+    return store_blame(inspector->store, &(Object){.key = (char *)directory}, error);
+}
+
 static bool choose_in_roots(Sieve *sieve, const Producer *producer, GError **error)
 {
     const GArray *objects = outer_objects(sieve);
@@ -236,7 +254,9 @@ static bool choose_in_roots(Sieve *sieve, const Producer *producer, GError **err
             continue;
         g_autofree char *directory = inspector_parent(key), *root = NULL;
         if (!find_root(sieve, producer, directory, producer->depth, &root, error) ||
-            (root && !choose_in_root(sieve, producer, root, error)))
+            (root ? !choose_in_root(sieve, producer, root, error)
+                  : producer->needs_root &&
+                        !check_hidden_root(sieve, producer, directory, producer->depth, error)))
             return false;
         rootless += !root;
         g_free(done);

@@ -11,7 +11,7 @@ Untar *untar_open(Input *input, GError **error);
 void untar_close(Untar *tar);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Untar, untar_close)
 
-/* The strings are borrowed until the next one. */
+/* Its strings are borrowed until the next entry is read. */
 typedef struct {
     const char *name; /* NULL at the end */
     enum { UNTAR_FILE, UNTAR_DIRECTORY, UNTAR_HARD_LINK, UNTAR_OTHER } type;
@@ -20,8 +20,7 @@ typedef struct {
     uint64_t offset; /* where its bytes lie in the input as they are; 0 if they don't */
 } UntarEntry;
 
-/* At the end, the whole file has been checked. Fails with ERROR_NOT_FOUND if it is no tar file, and with
- * ERROR_LIMIT as soon as it shows itself a bomb. */
+/* At the end, the whole file has been checked. Fails with ERROR_LIMIT as soon as it shows itself a bomb. */
 bool untar_next(Untar *tar, UntarEntry *entry, GError **error);
 
 /* Exactly `length` more bytes of the entry. */

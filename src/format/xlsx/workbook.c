@@ -6,11 +6,13 @@
 
 #define MOST_STYLES 1000000 /* Excel's own limit is 65,490 */
 
+/* In place of a zip entry: the part is missing; nothing has that type or id, or the id is no worksheet's. */
+enum { PART_MISSING = -1, PART_UNRELATED = -2 };
+
 typedef struct {
     XmlPart xml;
-    const char *folder; /* that targets are relative to */
-    GHashTable
-        *entries; /* to a zip entry plus 2, from a relationship's id, and from the last word of its type */
+    const char *folder;  /* that targets are relative to */
+    GHashTable *entries; /* for `related`, by a relationship's id and by the last word of its type */
 } Relationships;
 
 static void note_relationship(XmlPart *part, const char *name, const char **attributes)
@@ -24,20 +26,18 @@ static void note_relationship(XmlPart *part, const char *name, const char **attr
         xml_part_fail(part, ERROR_LIMIT, "it has more than the limit of %d parts", LIMIT_MEMBERS);
     g_autofree char *slashed = g_strdelimit(g_strdup(target), "\\", '/');
     g_autofree char *path = g_canonicalize_filename(slashed, found->folder);
-    int64_t entry = unzip_find(part->zip, path + 1);
+    void *entry = GSIZE_TO_POINTER((size_t)(unzip_find(part->zip, path + 1) - PART_UNRELATED));
     type = strrchr(type, '/');
-    g_hash_table_insert(found->entries, g_strdup(type), GSIZE_TO_POINTER((size_t)(entry + 2)));
-    g_hash_table_insert(found->entries, g_strdup(id),
-                        g_str_equal(type, "/worksheet") ? GSIZE_TO_POINTER((size_t)(entry + 2)) : NULL);
+    g_hash_table_insert(found->entries, g_strdup(type), entry);
+    g_hash_table_insert(found->entries, g_strdup(id), g_str_equal(type, "/worksheet") ? entry : NULL);
 }
 
-/* -1 if the part is missing, and -2 if nothing of that type or id is related, or the id is no worksheet's. */
 static int64_t related(GHashTable *entries, const char *key)
 {
-    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(entries, key)) - 2;
+    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(entries, key)) + PART_UNRELATED;
 }
 
-/* Those of the part with this name, or of the package for "". */
+/* The relationships of the part with this name, or of the package for "". */
 static GHashTable *read_relationships(Unzip *zip, const char *name, GError **error)
 {
     static const XmlHandlers handlers = {note_relationship, NULL};
@@ -74,7 +74,7 @@ static void note_sheet(XmlPart *part, const char *name, const char **attributes)
         return;
     int64_t entry = related(list->relationships, id);
     g_autofree char *shown = text_printable(title, -1);
-    if (entry == -1 || !g_hash_table_contains(list->relationships, id))
+    if (entry == PART_MISSING || !g_hash_table_contains(list->relationships, id))
         xml_part_fail(part, ERROR_BAD_DATA, "the sheet %s is missing", shown);
     else if (list->workbook->sheets->len == LIMIT_MEMBERS)
         xml_part_fail(part, ERROR_LIMIT, "it has more than the limit of %d sheets", LIMIT_MEMBERS);

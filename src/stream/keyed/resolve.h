@@ -5,7 +5,7 @@
 #include "stream/keyed/current.h"
 #include "stream/view.h"
 
-/* What a scope must select of the whole table for that: the deciding columns of every row. */
+/* What a scope must select of the whole table to find the current rows: the deciding columns of every row. */
 Selection *resolve_selection(const TableSettings *settings);
 
 /* `view` is of that scope, and `keys` its stream from key_stream_writer. A key that repeats with nothing to

@@ -40,16 +40,14 @@ static Cell read_bound(const LoggedColumn *column, const Json *value, bool great
 void delta_bounds_append(const LoggedColumn *root, const Json *stats, Buffer *list)
 {
     const Json *least = json_get(stats, "minValues"), *greatest = json_get(stats, "maxValues");
-    int64_t rows = -1;
-    json_int(json_get(stats, "numRecords"), &rows);
+    int64_t rows = json_get_int(stats, "numRecords", -1);
     g_auto(Arena) arena = {0};
     for (size_t i = 0; stats && i < MIN(root->count, COLUMNS_WITH_BOUNDS); i++) {
         const LoggedColumn *column = &root->children[i];
         const char *name = column->stored_names[0];
-        int64_t nulls = -1;
         if (column->type.kind == TYPE_JSON || column->type.kind == TYPE_NONE)
             continue;
-        json_int(json_get(json_get(stats, "nullCount"), name), &nulls);
+        int64_t nulls = json_get_int(json_get(stats, "nullCount"), name, -1);
         ValueBounds bounds = {column->type.kind, read_bound(column, json_get(least, name), false, &arena),
                               read_bound(column, json_get(greatest, name), true, &arena),
                               .no_nulls = nulls == 0,

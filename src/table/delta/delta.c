@@ -1,7 +1,6 @@
 /* From a replayed log to a snapshot, and opening that snapshot's files. */
 #include "table/delta/delta.h"
 
-#include "base/memo.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "model/value.h"
@@ -52,22 +51,17 @@ static void file_free(void *data)
     g_free(file);
 }
 
-static bool load_vector(DeltaFile *file, const Cancel *cancel, GError **error)
+static bool load_vector(void *data, const Cancel *cancel, GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%p", (void *)file);
-    g_autoptr(MemoEntry) turn = memo_claim(file->table->loading, key, NULL, cancel, error);
-    if (!turn || file->loaded)
-        return turn;
+    DeltaFile *file = data;
     positions_clear(&file->deleted);
-    bool loaded = vector_load(&file->table->home, &file->vector, &file->deleted, cancel, error);
-    file->loaded = loaded;
-    return loaded;
+    return vector_load(&file->table->home, &file->vector, &file->deleted, cancel, error);
 }
 
 static bool mark_deleted(void *data, const Batch *batch, bool *dead, const Cancel *cancel, GError **error)
 {
     DeltaFile *file = data;
-    if (!file->loaded && !load_vector(file, cancel, error))
+    if (!live_load_once(file->table->loading, &file->loaded, load_vector, file, cancel, error))
         return false;
     positions_mark(&file->deleted, batch->first_row, batch->rows, dead);
     return true;
@@ -158,7 +152,7 @@ static bool add_file(SnapshotBuilder *builder, FileAction *action, GError **erro
 {
     DeltaTable *table = builder->snapshot->detail;
     g_autoptr(Json) stats = action->stats ? json_parse(action->stats, strlen(action->stats), NULL) : NULL;
-    int64_t stored_rows = MAX(files_json_int(stats, "numRecords", -1), -1); /* deleted ones included */
+    int64_t stored_rows = MAX(json_get_int(stats, "numRecords", -1), -1); /* deleted ones included */
     if (stored_rows >= 0 && action->vector.rows > stored_rows)
         return fail(error, ERROR_BAD_DATA, "a deletion vector has more rows than its file");
     Object object = {.size = (uint64_t)action->size, .mtime = action->millis / 1000};
@@ -193,7 +187,7 @@ static bool build(Snapshot *snapshot, const DeltaState *state, GError **error)
         !find_partition_columns(snapshot, state->metadata, error))
         return false;
     g_auto(SnapshotBuilder) builder =
-        builder_start(snapshot, FORMAT_DELTA, &table->root, files_json_string(state->metadata, "id", NULL));
+        builder_start(snapshot, FORMAT_DELTA, &table->root, json_get_string(state->metadata, "id", NULL));
     GHashTableIter files;
     void *action;
     for (g_hash_table_iter_init(&files, state->files); g_hash_table_iter_next(&files, NULL, &action);)
@@ -224,7 +218,7 @@ static bool check_count(Store *store, const DeltaLog *log, int64_t version, cons
     g_autoptr(Json) json = checksum ? files_read_json(store, checksum, cancel, &cause) : NULL;
     if (error_is_passing(cause))
         return fail_with(error, &cause);
-    int64_t found = g_hash_table_size(state->files), counted = files_json_int(json, "numFiles", found);
+    int64_t found = g_hash_table_size(state->files), counted = json_get_int(json, "numFiles", found);
     return counted == found ||
            fail(error, ERROR_BAD_DATA,
                 "it counts %" PRId64 " live files, but the log gives %" PRId64
@@ -285,7 +279,7 @@ static bool visit_commit_time(void *data, G_GNUC_UNUSED const Schema *schema, co
 {
     int64_t *millis = data;
     g_autoptr(Json) info = cell_is_null(cells) ? NULL : json_parse(cells->data, cells->length, NULL);
-    *millis = files_json_int(info, "inCommitTimestamp", *millis);
+    *millis = json_get_int(info, "inCommitTimestamp", *millis);
     return true;
 }
 
@@ -303,9 +297,8 @@ static bool read_commit_time(void *data, size_t index, G_GNUC_UNUSED unsigned wo
 static GArray *delta_versions(const LoggedTable *logged, const Cancel *cancel, GError **error)
 {
     Store *store = logged->store;
-    const char *directory = logged->directory;
     g_auto(DeltaLog) log = {0};
-    if (!delta_log_list(&(TableHome){store, directory, NULL}, &log, cancel, error))
+    if (!delta_log_list(&(TableHome){store, logged->directory, NULL}, &log, cancel, error))
         return NULL;
     g_autoptr(GArray) files = delta_log_versions(&log);
     g_autoptr(GArray) versions = g_array_new(FALSE, FALSE, sizeof(TableVersion));

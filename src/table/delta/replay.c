@@ -86,8 +86,8 @@ static bool add_action(LogPart *part, const Json *json, const char *path, bool a
     FileAction *action = g_new(FileAction, 1);
     *action = (FileAction){.added = added,
                            .path = g_strdup(path),
-                           .size = files_json_int(json, "size", -1),
-                           .millis = files_json_int(json, "modificationTime", 0),
+                           .size = json_get_int(json, "size", -1),
+                           .millis = json_get_int(json, "modificationTime", 0),
                            .stats = added ? stats_text(json) : NULL};
     g_ptr_array_add(part->actions, action);
     const Json *values = json_get(json, "partitionValues");
@@ -139,7 +139,7 @@ static void read_promise(LogPart *part, const Json *info)
         "num_removed_files", "num_target_files_removed", "numFilesRemoved", "numRemovedFile", NULL};
     static const char *const rows[] = {"numOutputRows", NULL};
     /* clang-format on */
-    const char *operation = files_json_string(info, "operation", "");
+    const char *operation = json_get_string(info, "operation", "");
     const Json *parameters = json_get(info, "operationParameters");
     bool write = g_strv_contains(writes, operation), plain = write && !replaces_some_rows(parameters);
     if (write || g_strv_contains(rewrites, operation))
@@ -147,8 +147,8 @@ static void read_promise(LogPart *part, const Json *info)
             (CommitCounts){metric(info, added), metric(info, removed), plain ? metric(info, rows) : 0};
     /* Files that were appended meanwhile may stay. */
     part->overwrites =
-        plain && files_json_int(info, "readVersion", -1) == part->version - 1 &&
-        (strstr(operation, "REPLACE") || g_str_equal(files_json_string(parameters, "mode", ""), "Overwrite"));
+        plain && json_get_int(info, "readVersion", -1) == part->version - 1 &&
+        (strstr(operation, "REPLACE") || g_str_equal(json_get_string(parameters, "mode", ""), "Overwrite"));
 }
 
 static CommitCounts count_actions(const LogPart *part)
@@ -160,7 +160,7 @@ static CommitCounts count_actions(const LogPart *part)
         if (!action->added || counts.rows >= part->promised.rows)
             continue;
         g_autoptr(Json) stats = action->stats ? json_parse(action->stats, strlen(action->stats), NULL) : NULL;
-        int64_t rows = files_json_int(stats, "numRecords", -1);
+        int64_t rows = json_get_int(stats, "numRecords", -1);
         if (rows < 0 || __builtin_add_overflow(counts.rows, rows, &counts.rows))
             counts.rows = INT64_MAX;
     }
@@ -194,7 +194,7 @@ static bool take_action(LogPart *part, size_t column, const Cell *cell, GError *
         *kept = g_steal_pointer(&json);
         return true;
     }
-    const char *path = files_json_string(json, "path", NULL);
+    const char *path = json_get_string(json, "path", NULL);
     if (!path)
         return fail(error, ERROR_BAD_DATA, "an action has no path");
     if (column != COLUMN_SIDECAR)

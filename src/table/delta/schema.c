@@ -42,7 +42,7 @@ static bool refuse(const char *what, const char *name, GError **error)
 
 static bool check_protocol(const Json *protocol, bool *may_map, GError **error)
 {
-    int64_t version = files_json_int(protocol, "minReaderVersion", -1);
+    int64_t version = json_get_int(protocol, "minReaderVersion", -1);
     if (version < 0)
         return fail(error, ERROR_BAD_DATA, "the log has no protocol action");
     if (version > 3)
@@ -64,10 +64,10 @@ static bool parse_type(const Json *json, ColumnMapping mapping, LoggedColumn *co
 static bool parse_field(const Json *json, ColumnMapping mapping, LoggedColumn *column, GError **error)
 {
     const Json *metadata = json_get(json, "metadata");
-    column->name = g_strdup(files_json_string(json, "name", NULL));
+    column->name = g_strdup(json_get_string(json, "name", NULL));
     const char *stored =
-        mapping ? files_json_string(metadata, "delta.columnMapping.physicalName", NULL) : column->name;
-    int64_t id = mapping == MAPPING_ID ? files_json_int(metadata, "delta.columnMapping.id", -1) : FIELD_NO_ID;
+        mapping ? json_get_string(metadata, "delta.columnMapping.physicalName", NULL) : column->name;
+    int64_t id = mapping == MAPPING_ID ? json_get_int(metadata, "delta.columnMapping.id", -1) : FIELD_NO_ID;
     if (!column->name || !stored || (mapping == MAPPING_ID && (id < 0 || id > INT32_MAX)))
         return fail(error, ERROR_BAD_DATA, "a column of the schema lacks its name, physical name or id");
     column->id = (int32_t)id;
@@ -76,13 +76,13 @@ static bool parse_field(const Json *json, ColumnMapping mapping, LoggedColumn *c
         return false;
     column->type.source.required =
         json_get(json, "nullable") && json_get(json, "nullable")->kind == JSON_FALSE;
-    type_set_comment(&column->type, files_json_string(metadata, "comment", NULL));
+    type_set_comment(&column->type, json_get_string(metadata, "comment", NULL));
     return true;
 }
 
 static bool parse_type(const Json *json, ColumnMapping mapping, LoggedColumn *column, GError **error)
 {
-    const char *name = json_string(json) ? json->text : files_json_string(json, "type", "");
+    const char *name = json_string(json) ? json->text : json_get_string(json, "type", "");
     if (strcmp(name, "array") == 0)
         return column_nest(column, SHAPE_LIST, 1, error) &&
                parse_type(json_get(json, "elementType"), mapping, &column->children[0], error);
@@ -110,11 +110,11 @@ bool delta_schema_parse(const Json *protocol, const Json *metadata, LoggedColumn
     bool may_map;
     if (!check_protocol(protocol, &may_map, error))
         return false;
-    const char *provider = files_json_string(json_get(metadata, "format"), "provider", "parquet");
+    const char *provider = json_get_string(json_get(metadata, "format"), "provider", "parquet");
     if (g_ascii_strcasecmp(provider, "parquet") != 0)
         return refuse("file format", provider, error);
     const char *mode =
-        files_json_string(json_get(metadata, "configuration"), "delta.columnMapping.mode", "none");
+        json_get_string(json_get(metadata, "configuration"), "delta.columnMapping.mode", "none");
     ColumnMapping mapping = MAPPING_NONE;
     while (may_map && g_ascii_strcasecmp(mode, modes[mapping]) != 0)
         if (++mapping == G_N_ELEMENTS(modes))

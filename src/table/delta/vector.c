@@ -12,13 +12,13 @@ bool vector_descriptor_parse(const Json *json, VectorDescriptor *vector, GError 
 {
     if (!json)
         return true;
-    const char *storage = files_json_string(json, "storageType", "");
+    const char *storage = json_get_string(json, "storageType", "");
     /* Without an offset, the vector follows the file's version byte. */
     *vector = (VectorDescriptor){.storage = *storage,
-                                 .place = g_strdup(files_json_string(json, "pathOrInlineDv", NULL)),
-                                 .offset = MAX(files_json_int(json, "offset", 1), 1),
-                                 .size = files_json_int(json, "sizeInBytes", -1),
-                                 .rows = files_json_int(json, "cardinality", -1)};
+                                 .place = g_strdup(json_get_string(json, "pathOrInlineDv", NULL)),
+                                 .offset = MAX(json_get_int(json, "offset", 1), 1),
+                                 .size = json_get_int(json, "sizeInBytes", -1),
+                                 .rows = json_get_int(json, "cardinality", -1)};
     if (strlen(storage) != 1 || !strchr("iup", *storage)) {
         g_autofree char *shown = text_excerpt(storage, strlen(storage));
         return fail(error, ERROR_UNSUPPORTED, "a deletion vector has the unknown storage type '%s'", shown);

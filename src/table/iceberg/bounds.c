@@ -4,7 +4,6 @@
 
 #include "format/binary/cells.h"
 #include "model/value.h"
-#include "table/logged/files.h"
 
 static Cell read_number(const Type *type, const Cell *bytes, Arena *arena)
 {
@@ -58,7 +57,7 @@ void iceberg_bounds_append(const LoggedColumn *root, const Json *file, Buffer *l
 {
     const Json *lower = json_get(file, "lower_bounds"), *upper = json_get(file, "upper_bounds");
     const Json *nulls = json_get(file, "null_value_counts"), *nans = json_get(file, "nan_value_counts");
-    int64_t rows = files_json_int(file, "record_count", -1);
+    int64_t rows = json_get_int(file, "record_count", -1);
     g_auto(Arena) arena = {0};
     for (size_t i = 0; i < MIN(root->count, COLUMNS_WITH_BOUNDS); i++) {
         const LoggedColumn *column = &root->children[i];
@@ -69,10 +68,10 @@ void iceberg_bounds_append(const LoggedColumn *root, const Json *file, Buffer *l
         ValueBounds bounds = {column->type.kind,
                               read_bound(column, json_string(json_get(lower, id)), false, &arena),
                               read_bound(column, json_string(json_get(upper, id)), true, &arena),
-                              .no_nulls = files_json_int(nulls, id, -1) == 0,
+                              .no_nulls = json_get_int(nulls, id, -1) == 0,
                               .only_nulls =
-                                  rows > 0 && files_json_int(nulls, id, -1) == rows && !json_get(upper, id),
-                              .no_nans = files_json_int(nans, id, -1) == 0};
+                                  rows > 0 && json_get_int(nulls, id, -1) == rows && !json_get(upper, id),
+                              .no_nans = json_get_int(nans, id, -1) == 0};
         /* Those of ORC files are in milliseconds. */
         bounds_loosen(&bounds, 1, &arena);
         bounds_append(list, i, &bounds);

@@ -2,7 +2,6 @@
 #include "table/iceberg/deletes.h"
 
 #include "base/lock.h"
-#include "base/memo.h"
 #include "base/parallel.h"
 #include "table/iceberg/equality.h"
 #include "table/iceberg/schema.h"
@@ -83,7 +82,6 @@ static void add_to_group(Deletes *deletes, const ManifestEntry *entry)
         *group =
             (DeleteGroup){.deletes = deletes,
                           .files = g_array_new(FALSE, FALSE, sizeof(DeleteFile)),
-
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .positions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_positions),
                           .equalities = g_ptr_array_new_with_free_func(equalities_free)};
@@ -332,8 +330,9 @@ static bool load_file(void *data, size_t index, G_GNUC_UNUSED unsigned worker, c
     return store_blame(deletes->store, &entry->object, error);
 }
 
-static bool load_group(DeleteGroup *group, const Cancel *cancel, GError **error)
+static bool load_group(void *data, const Cancel *cancel, GError **error)
 {
+    DeleteGroup *group = data;
     if (!parallel_for(group->files->len, store_width(group->deletes->store), load_file, group, cancel,
                       error)) {
         g_hash_table_remove_all(group->positions);
@@ -348,21 +347,12 @@ static bool load_group(DeleteGroup *group, const Cancel *cancel, GError **error)
     return true;
 }
 
-static bool load_once(DeleteGroup *group, const Cancel *cancel, GError **error)
-{
-    g_autofree char *key = g_strdup_printf("%p", (void *)group);
-    g_autoptr(MemoEntry) turn = memo_claim(group->deletes->loading, key, NULL, cancel, error);
-    if (turn && !atomic_load(&group->loaded))
-        group->loaded = load_group(group, cancel, error);
-    return turn && atomic_load(&group->loaded);
-}
-
 bool deletes_mark(void *data, const Batch *batch, bool *dead, const Cancel *cancel, GError **error)
 {
     const FileDeletes *file = data;
     for (size_t i = 0; i < file->count; i++) {
         DeleteGroup *group = file->groups[i];
-        if (!group->loaded && !load_once(group, cancel, error))
+        if (!live_load_once(group->deletes->loading, &group->loaded, load_group, group, cancel, error))
             return false;
         const Positions *positions = g_hash_table_lookup(group->positions, file->entry->path);
         if (positions)

@@ -11,7 +11,7 @@ typedef struct __attribute__((packed)) {
 
 struct Equalities {
     GArray *keys;
-    GHashTable *deleted; /* of Keys in the arena */
+    GHashTable *deleted; /* a set of EqualityKey, which lie in the arena */
     Arena arena;
     int64_t latest;
 };

@@ -134,12 +134,12 @@ static bool build(Snapshot *snapshot, const IcebergMetadata *metadata, const int
 {
     IcebergTable *table = snapshot->detail;
     const Json *json = metadata->json, *state;
-    const char *location = files_json_string(json, "location", NULL);
+    const char *location = json_get_string(json, "location", NULL);
     g_autofree char *root = root_directory(snapshot->directory, metadata, location);
     TableHome home = {snapshot->store, root, location};
     if (!find_snapshot(json, version, &state, error))
         return store_blame(home.store, metadata->object, error);
-    int64_t schema_id = version ? files_json_int(state, "schema-id", -1) : -1;
+    int64_t schema_id = version ? json_get_int(state, "schema-id", -1) : -1;
     if (!iceberg_schema_parse(json, schema_id, &table->defaults, &table->root, error) ||
         !(table->specs = iceberg_specs_parse(json, &table->root, error)))
         return store_blame(home.store, metadata->object, error);
@@ -152,15 +152,13 @@ static bool build(Snapshot *snapshot, const IcebergMetadata *metadata, const int
 
     snapshot->metadata = store_url(home.store, metadata->object);
     snapshot->mtime =
-        (version ? files_json_int(state, "timestamp-ms", 0) : files_json_int(json, "last-updated-ms", 0)) /
-        1000;
-    int64_t shown_schema = version ? schema_id : files_json_int(json, "current-schema-id", -1);
-    snapshot->commit.id = files_json_int(state, "snapshot-id", 0);
-    snapshot->commit.other_schema =
-        !state || files_json_int(state, "schema-id", shown_schema) != shown_schema;
+        (version ? json_get_int(state, "timestamp-ms", 0) : json_get_int(json, "last-updated-ms", 0)) / 1000;
+    int64_t shown_schema = version ? schema_id : json_get_int(json, "current-schema-id", -1);
+    snapshot->commit.id = json_get_int(state, "snapshot-id", 0);
+    snapshot->commit.other_schema = !state || json_get_int(state, "schema-id", shown_schema) != shown_schema;
     /* An id that 64 bits don't hold leaves only the metadata file to tell this state from others. */
     snapshot->commit.other_schema |= !snapshot->commit.id;
-    const char *uuid = files_json_string(json, "table-uuid", NULL);
+    const char *uuid = json_get_string(json, "table-uuid", NULL);
     declare_partition_keys(snapshot, table);
     g_auto(SnapshotBuilder) builder = builder_start(snapshot, FORMAT_ICEBERG, &table->root,
                                                     snapshot->commit.id ? uuid : snapshot->metadata);
@@ -204,7 +202,7 @@ static GArray *iceberg_versions(const LoggedTable *logged, const Cancel *cancel,
     GArray *versions = g_array_new(FALSE, FALSE, sizeof(TableVersion));
     const Json *snapshots = json_get(metadata.json, "snapshots");
     for (size_t i = 0; i < json_length(snapshots); i++) {
-        TableVersion version = {.millis = files_json_int(&snapshots->items[i], "timestamp-ms", 0)};
+        TableVersion version = {.millis = json_get_int(&snapshots->items[i], "timestamp-ms", 0)};
         if (json_int(json_get(&snapshots->items[i], "snapshot-id"), &version.id))
             g_array_append_val(versions, version);
     }

@@ -70,11 +70,11 @@ static bool refuse_encryption(GError **error)
 /* A file of positions whose lowest and highest path are equal is about that one data file. */
 static char *find_target(const Json *file)
 {
-    const char *named = files_json_string(file, "referenced_data_file", NULL);
+    const char *named = json_get_string(file, "referenced_data_file", NULL);
     if (named)
         return g_strdup(files_url_path(named));
-    const char *lowest = files_json_string(json_get(file, "lower_bounds"), FILE_PATH_FIELD, "");
-    const char *highest = files_json_string(json_get(file, "upper_bounds"), FILE_PATH_FIELD, "");
+    const char *lowest = json_get_string(json_get(file, "lower_bounds"), FILE_PATH_FIELD, "");
+    const char *highest = json_get_string(json_get(file, "upper_bounds"), FILE_PATH_FIELD, "");
     if (!g_str_has_prefix(lowest, "\\x") || !lowest[2] || strcmp(lowest, highest) != 0)
         return NULL;
     g_auto(Arena) arena = {0};
@@ -95,11 +95,11 @@ static bool parse_deletes(const Json *file, ManifestEntry *entry, GError **error
                fail(error, ERROR_BAD_DATA, "an equality delete file has no equality_ids");
     }
     entry->target = find_target(file);
-    if (g_ascii_strcasecmp(files_json_string(file, "file_format", ""), "puffin") != 0)
+    if (g_ascii_strcasecmp(json_get_string(file, "file_format", ""), "puffin") != 0)
         return true;
     entry->content = CONTENT_VECTOR;
-    entry->offset = files_json_int(file, "content_offset", -1);
-    entry->length = files_json_int(file, "content_size_in_bytes", -1);
+    entry->offset = json_get_int(file, "content_offset", -1);
+    entry->length = json_get_int(file, "content_size_in_bytes", -1);
     return (entry->target && entry->offset >= 0 && entry->length >= 0) ||
            fail(error, ERROR_BAD_DATA, "a deletion vector lacks its data file, offset or size");
 }
@@ -107,15 +107,15 @@ static bool parse_deletes(const Json *file, ManifestEntry *entry, GError **error
 static bool parse_file(Manifest *manifest, const Json *file, const Schema *stored, ManifestEntry *entry,
                        GError **error)
 {
-    const char *url = files_json_string(file, "file_path", NULL);
-    int64_t content = files_json_int(file, "content", CONTENT_DATA);
-    int64_t size = files_json_int(file, "file_size_in_bytes", -1);
-    entry->rows = files_json_int(file, "record_count", -1);
+    const char *url = json_get_string(file, "file_path", NULL);
+    int64_t content = json_get_int(file, "content", CONTENT_DATA);
+    int64_t size = json_get_int(file, "file_size_in_bytes", -1);
+    entry->rows = json_get_int(file, "record_count", -1);
     if (!url || size < 0 || entry->sequence < 0 || entry->sequence > SEQUENCE_MAX)
         return fail(error, ERROR_BAD_DATA, "an entry lacks its path, size or sequence number");
     if (content < CONTENT_DATA || content > CONTENT_EQUALITIES)
         return fail(error, ERROR_UNSUPPORTED, "an entry has the unknown content type %" PRId64, content);
-    if (strlen(files_json_string(file, "key_metadata", "")) > strlen("\\x"))
+    if (strlen(json_get_string(file, "key_metadata", "")) > strlen("\\x"))
         return refuse_encryption(error);
     entry->content = (FileContent)content;
     entry->path = g_strdup(files_url_path(url));
@@ -133,6 +133,7 @@ static bool parse_file(Manifest *manifest, const Json *file, const Schema *store
            (entry->content == CONTENT_DATA || parse_deletes(file, entry, error));
 }
 
+/* Cells are the entry's status, sequence_number and data_file. */
 static bool visit_entry(void *data, const Schema *schema, const Cell *cells, GError **error)
 {
     Manifest *manifest = data;
@@ -171,6 +172,7 @@ static bool read_manifest(void *data, size_t index, G_GNUC_UNUSED unsigned worke
     return store_blame(store, &object, error);
 }
 
+/* Cells are in the order of the names in list_manifests. */
 static bool visit_manifest(void *data, G_GNUC_UNUSED const Schema *schema, const Cell *cells, GError **error)
 {
     if (cell_is_null(&cells[0]))
@@ -186,10 +188,16 @@ static bool visit_manifest(void *data, G_GNUC_UNUSED const Schema *schema, const
     return true;
 }
 
+static int64_t summary_count(const Json *snapshot, const char *key)
+{
+    return CLAMP(g_ascii_strtoll(json_get_string(json_get(snapshot, "summary"), key, "0"), NULL, 10), 0,
+                 SEQUENCE_MAX);
+}
+
 static bool list_manifests(ManifestSource *source, const Json *snapshot, const Cancel *cancel, GError **error)
 {
     Store *store = source->home->store;
-    const char *url = files_json_string(snapshot, "manifest-list", NULL);
+    const char *url = json_get_string(snapshot, "manifest-list", NULL);
     const Json *named = json_get(snapshot, "manifests");
     if (json_get(snapshot, "key-id"))
         return refuse_encryption(error) || store_blame(store, source->metadata->object, error);
@@ -210,16 +218,9 @@ static bool list_manifests(ManifestSource *source, const Json *snapshot, const C
     if (!iceberg_metadata_find(source->home, source->metadata, url, &object, cancel, error) ||
         !files_read_rows(store, &object, &visitor, cancel, error))
         return false;
-    const char *total = files_json_string(json_get(snapshot, "summary"), "total-data-files", "0");
-    return source->manifests->len || g_ascii_strtoll(total, NULL, 10) <= 0 ||
+    return source->manifests->len || !summary_count(snapshot, "total-data-files") ||
            fail(error, ERROR_BAD_DATA, "it is cut short: it names no manifest, but its snapshot has files") ||
            store_blame(store, &object, error);
-}
-
-static int64_t summary_count(const Json *snapshot, const char *key)
-{
-    return CLAMP(g_ascii_strtoll(files_json_string(json_get(snapshot, "summary"), key, "0"), NULL, 10), 0,
-                 SEQUENCE_MAX);
 }
 
 /* A manifest list can be cut between two blocks too. Writers keep the summary's totals by adding and

@@ -160,7 +160,7 @@ static bool descends_from(const Json *json, const Object *object)
 {
     const Json *log = json_get(json, "metadata-log");
     for (size_t i = 0; i < json_length(log); i++) {
-        const char *slash = strrchr(files_json_string(&log->items[i], "metadata-file", ""), '/');
+        const char *slash = strrchr(json_get_string(&log->items[i], "metadata-file", ""), '/');
         if (slash && strcmp(slash + 1, files_name(object)) == 0)
             return true;
     }
@@ -181,8 +181,8 @@ static bool supersedes(const Election *election, const Object *object, const Jso
     const IcebergMetadata *chosen = election->metadata;
     const char *hint = election->hint;
     int64_t version = version_of(files_name(object)), other = version_of(files_name(chosen->object));
-    bool same_table = strcmp(files_json_string(json, "table-uuid", ""),
-                             files_json_string(chosen->json, "table-uuid", "")) == 0;
+    bool same_table =
+        strcmp(json_get_string(json, "table-uuid", ""), json_get_string(chosen->json, "table-uuid", "")) == 0;
     bool same_count = same_table && is_plain(files_name(object)) == is_plain(files_name(chosen->object));
     bool later = descends_from(json, chosen->object);
     if (same_table && later != descends_from(chosen->json, object))
@@ -192,7 +192,7 @@ static bool supersedes(const Election *election, const Object *object, const Jso
     if (version == other && is_hinted(hint, object) != is_hinted(hint, chosen->object))
         return is_hinted(hint, object);
     *tied = same_count && version == other && version >= 0;
-    return files_json_int(json, "last-updated-ms", 0) >= files_json_int(chosen->json, "last-updated-ms", 0);
+    return json_get_int(json, "last-updated-ms", 0) >= json_get_int(chosen->json, "last-updated-ms", 0);
 }
 
 static bool consider(Election *election, const GPtrArray *candidates, const Cancel *cancel, GError **error)
@@ -288,7 +288,7 @@ static bool check_hint(const char *hint, const Object *newest, GError **error)
 
 static bool check_format(const Json *json, GError **error)
 {
-    int64_t version = files_json_int(json, "format-version", 0);
+    int64_t version = json_get_int(json, "format-version", 0);
     if (version < 1)
         return fail(error, ERROR_BAD_DATA, "it is not Iceberg table metadata: it has no format-version");
     if (version > 3)

@@ -126,7 +126,7 @@ static bool parse_type(const Json *json, Arena *arena, LoggedColumn *column, GEr
 static bool parse_child(const Json *json, const char *id_key, const char *type_key, Arena *arena,
                         LoggedColumn *column, GError **error)
 {
-    int64_t id = files_json_int(json, id_key, -1);
+    int64_t id = json_get_int(json, id_key, -1);
     if (!column->name || id < 0 || id > INT32_MAX)
         return fail(error, ERROR_BAD_DATA, "a field of the schema lacks its name or id");
     column->id = (int32_t)id;
@@ -141,12 +141,12 @@ static bool parse_struct(const Json *json, Arena *arena, LoggedColumn *column, G
     for (size_t i = 0; i < column->count; i++) {
         const Json *field = &fields->items[i];
         LoggedColumn *child = &column->children[i];
-        child->name = g_strdup(files_json_string(field, "name", NULL));
+        child->name = g_strdup(json_get_string(field, "name", NULL));
         if (!parse_child(field, "id", "type", arena, child, error))
             return false;
         child->type.source.required =
             json_get(field, "required") && json_get(field, "required")->kind == JSON_TRUE;
-        type_set_comment(&child->type, files_json_string(field, "doc", NULL));
+        type_set_comment(&child->type, json_get_string(field, "doc", NULL));
         if (!parse_value(child, json_get(field, "initial-default"), arena, &child->initial, error)) {
             g_autofree char *shown = text_excerpt(child->name, strlen(child->name));
             return fail_in(error, "the default of column %s", shown);
@@ -157,7 +157,7 @@ static bool parse_struct(const Json *json, Arena *arena, LoggedColumn *column, G
 
 static bool parse_type(const Json *json, Arena *arena, LoggedColumn *column, GError **error)
 {
-    const char *name = json_string(json) ? json->text : files_json_string(json, "type", "");
+    const char *name = json_string(json) ? json->text : json_get_string(json, "type", "");
     if (strcmp(name, "struct") == 0)
         return parse_struct(json, arena, column, error);
     if (strcmp(name, "list") == 0)
@@ -197,7 +197,7 @@ static bool has_id(const LoggedColumn *parent, int64_t id, bool deep)
 static bool mapping_fits(const LoggedColumn *root, const LoggedColumn *parent, const Json *mapping)
 {
     for (size_t i = 0; i < json_length(mapping); i++) {
-        int64_t id = files_json_int(&mapping->items[i], "field-id", -1);
+        int64_t id = json_get_int(&mapping->items[i], "field-id", -1);
         if (!has_id(parent, id, false) && has_id(root, id, true))
             return false;
     }
@@ -247,7 +247,7 @@ bool iceberg_schema_parse(const Json *metadata, int64_t schema_id, Arena *arena,
     const Json *schemas = json_get(metadata, "schemas");
     const Json *schema = find_by_id(schemas, "schema-id", schema_id);
     if (!schema)
-        schema = find_by_id(schemas, "schema-id", files_json_int(metadata, "current-schema-id", -1));
+        schema = find_by_id(schemas, "schema-id", json_get_int(metadata, "current-schema-id", -1));
     return parse_root(metadata, schema ? schema : json_get(metadata, "schema"), arena, root, error) &&
            (root->count || fail(error, ERROR_BAD_DATA, "the current schema is missing, or has no columns"));
 }

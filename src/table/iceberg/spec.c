@@ -36,10 +36,10 @@ static Spec *parse_spec(int64_t id, const Json *fields, const LoggedColumn *root
     *spec = (Spec){.id = id, .count = json_length(fields)};
     for (size_t i = 0; i < spec->count; i++) {
         const Json *json = &fields->items[i];
-        const LoggedColumn *source = column_find(root, files_json_int(json, "source-id", -1));
-        spec->fields[i] = (SpecField){.name = g_strdup(files_json_string(json, "name", "partition")),
-                                      .id = files_json_int(json, "field-id", FIRST_FIELD_ID + (int64_t)i),
-                                      .transform = parse_transform(files_json_string(json, "transform", "")),
+        const LoggedColumn *source = column_find(root, json_get_int(json, "source-id", -1));
+        spec->fields[i] = (SpecField){.name = g_strdup(json_get_string(json, "name", "partition")),
+                                      .id = json_get_int(json, "field-id", FIRST_FIELD_ID + (int64_t)i),
+                                      .transform = parse_transform(json_get_string(json, "transform", "")),
                                       .source = source && source->type.kind != TYPE_JSON ? source : NULL};
         spec->partitioned |= spec->fields[i].transform != TRANSFORM_VOID;
     }
@@ -50,13 +50,13 @@ GPtrArray *iceberg_specs_parse(const Json *metadata, const LoggedColumn *root, G
 {
     g_autoptr(GPtrArray) specs = g_ptr_array_new_with_free_func(spec_free);
     const Json *all = json_get(metadata, "partition-specs");
-    int64_t current = files_json_int(metadata, "default-spec-id", 0);
+    int64_t current = json_get_int(metadata, "default-spec-id", 0);
     for (size_t i = 0; i < MAX(json_length(all), 1); i++) {
         const Json *json = json_length(all) ? &all->items[i] : NULL;
         const Json *fields = json ? json_get(json, "fields") : json_get(metadata, "partition-spec");
         if (json_length(fields) > FIELDS_MAX)
             return fail_null(error, ERROR_LIMIT, "a partition spec has more than %d fields", FIELDS_MAX);
-        int64_t id = files_json_int(json, "spec-id", 0);
+        int64_t id = json_get_int(json, "spec-id", 0);
         g_ptr_array_insert(specs, id == current ? 0 : -1, parse_spec(id, fields, root));
     }
     return g_steal_pointer(&specs);

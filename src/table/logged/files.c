@@ -168,15 +168,3 @@ int64_t files_cell_int(const Cell *cell, int64_t otherwise)
     int64_t number;
     return number_parse_int(cell->data, cell->length, &number) ? number : otherwise;
 }
-
-int64_t files_json_int(const Json *object, const char *key, int64_t otherwise)
-{
-    int64_t number;
-    return json_int(json_get(object, key), &number) ? number : otherwise;
-}
-
-const char *files_json_string(const Json *object, const char *key, const char *otherwise)
-{
-    const char *text = json_string(json_get(object, key));
-    return text ? text : otherwise;
-}

@@ -54,9 +54,3 @@ bool files_read_rows(Store *store, const Object *object, const RowVisitor *visit
 
 /* The integer in a cell, or `otherwise`. */
 int64_t files_cell_int(const Cell *cell, int64_t otherwise);
-
-/* The integer under a key, or `otherwise`. */
-int64_t files_json_int(const Json *object, const char *key, int64_t otherwise);
-
-/* The string under a key, or `otherwise`. */
-const char *files_json_string(const Json *object, const char *key, const char *otherwise);

@@ -8,7 +8,8 @@
 typedef struct {
     Reader base;
     LiveFile file;
-    ReaderRequest outer; /* for its callbacks */
+    ReaderRequest outer;   /* for its callbacks */
+    ReaderOptions options; /* for the stored file */
     const Cancel *cancel;
     Object measured; /* with `own_input`, when the caller's can't be used */
     Input *own_input;
@@ -197,14 +198,16 @@ static bool open_file(LiveReader *self, Input *input, ReaderRequest *request, GE
 
 static bool open_stored(LiveReader *self, Input *input, const ReaderRequest *request, GError **error)
 {
-    /* The table's settings describe the table, not its files. */
+    /* The table's other settings describe the table, not its files. */
+    self->options.julian = request->options->julian;
     ReaderRequest inner = *request;
-    inner.options = reader_request(NULL, NULL).options;
+    inner.options = &self->options;
     inner.data = self;
     inner.wanted = is_needed;
     inner.tested = request->tested ? is_tested : NULL;
     inner.may_match = may_match;
     inner.reject = NULL;
+    inner.fixed_type = NULL;
     inner.numbers &= self->count == self->base.schema.count; /* keys are compared as text */
     inner.row_positions = inner.logged = true;
     const LiveFile *file = &self->file;
@@ -242,4 +245,16 @@ Reader *live_reader_open(const LiveFile *file, Input *input, const ReaderRequest
         return &self->base;
     reader_close(&self->base);
     return NULL;
+}
+
+bool live_load_once(Memo *turns, atomic_bool *loaded, bool (*load)(void *, const Cancel *, GError **),
+                    void *data, const Cancel *cancel, GError **error)
+{
+    if (*loaded)
+        return true;
+    g_autofree char *key = g_strdup_printf("%p", data);
+    g_autoptr(MemoEntry) turn = memo_claim(turns, key, NULL, cancel, error);
+    if (turn && !*loaded)
+        *loaded = load(data, cancel, error);
+    return turn && *loaded;
 }

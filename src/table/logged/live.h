@@ -1,6 +1,7 @@
 /* Reading a data file as its table sees it: with the table's columns, and without its deleted rows. */
 #pragma once
 
+#include "base/memo.h"
 #include "format/reader.h"
 #include "table/logged/column.h"
 
@@ -23,3 +24,7 @@ typedef struct {
  * Tools that rewrite files in place leave wrong sizes in the metadata. A file of another size is read if it
  * has a footer, which shows that it is whole, and `stored_rows` doesn't contradict it. */
 Reader *live_reader_open(const LiveFile *file, Input *input, const ReaderRequest *request, GError **error);
+
+/* For a `mark` that many threads call: runs `load` until it has succeeded once, for one of them at a time. */
+bool live_load_once(Memo *turns, atomic_bool *loaded, bool (*load)(void *, const Cancel *, GError **),
+                    void *data, const Cancel *cancel, GError **error);

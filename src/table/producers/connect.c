@@ -1,4 +1,5 @@
-/* From an Avro schema to one of Connect. */
+/* Rewriting an Avro schema as the one that Kafka Connect puts in its JSON, so that one decoder serves both.
+ */
 #include "table/producers/connect.h"
 
 #include "base/json.h"
@@ -42,7 +43,7 @@ static const Json *find_columns(const Json *schema)
 {
     const Json *fields = json_get(schema, "fields");
     for (size_t i = 0; i < json_length(fields); i++) {
-        const char *name = json_string(json_get(&fields->items[i], "name")) ?: "";
+        const char *name = json_get_string(&fields->items[i], "name", "");
         const Json *columns = json_get(without_null(json_get(&fields->items[i], "type")), "fields");
         if (columns && (g_str_equal(name, "before") || g_str_equal(name, "after")))
             return columns;

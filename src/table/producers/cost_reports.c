@@ -72,6 +72,7 @@ const Producer data_exports_producer = {
     .is_root = is_export_root,
     .root = ROOT_OF_TABLE,
     .depth = 3,
+    .needs_root = true,
     .choose = choose_export,
 };
 
@@ -102,5 +103,6 @@ const Producer legacy_cur_producer = {
     .is_root = is_legacy_root,
     .root = ROOT_OF_TABLE,
     .depth = 2,
+    .needs_root = true,
     .choose = choose_legacy,
 };

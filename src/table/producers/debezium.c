@@ -136,7 +136,7 @@ static bool append_count(Buffer *out, int64_t count, TypeKind kind, int64_t per_
 /* `schema` may be NULL. */
 static bool append_value(Buffer *out, const Json *value, const Json *schema, GError **error)
 {
-    const char *type = json_string(json_get(schema, "name")) ?: "";
+    const char *type = json_get_string(schema, "name", "");
     const Json *items = json_get(schema, "items");
     int64_t count;
     if (value->kind == JSON_STRING && g_str_equal(type, "org.apache.kafka.connect.data.Decimal"))

@@ -19,9 +19,9 @@ typedef struct {
     bool confirmed;         /* the content is this producer's. If not, the rest is discarded */
     GArray *choices;        /* an ObjectChoice for each object */
     GPtrArray *implied;     /* KEY=VALUE */
-    GPtrArray *decided;     /* see snapshot_decide */
+    GPtrArray *decided;     /* prefixes of keys among which a manifest or marker says what is live */
     GPtrArray *tables;      /* the names of the tables in a ROOT_OF_TABLES */
-    const char *unfinished; /* as in a Snapshot; borrowed from `objects` */
+    const char *unfinished; /* the key of an object which shows that a job is still writing; borrowed */
 } Delivery;
 
 Delivery delivery_of(const Inspector *inspector, const char *directory, const GArray *objects);

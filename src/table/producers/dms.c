@@ -120,7 +120,8 @@ static void imply_columns(Delivery *delivery, uint32_t width)
     delivery_imply(delivery, "columns=%s", names->str);
 }
 
-/* `first` is the head that says most. With only words in it, a header is left for the user to settle. */
+/* `first` is the head of the changes if they have operations, and else of the full load. If it holds only
+ * words, the user must say whether there is a header. */
 static void imply_dialect(Delivery *delivery, const DmsHead *load, const DmsHead *first)
 {
     delivery_imply_only_rows(delivery);

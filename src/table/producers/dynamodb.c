@@ -29,27 +29,22 @@ static bool is_root(const Inspector *inspector, const char *directory, const cha
     return inside != NULL;
 }
 
-static const char *text_of(const Json *summary, const char *key)
-{
-    return json_string(json_get(summary, key)) ?: "";
-}
-
 static const char *table_of(const Json *summary)
 {
-    const char *arn = text_of(summary, "tableArn");
+    const char *arn = json_get_string(summary, "tableArn", "");
     return strchr(arn, '/') ? strchr(arn, '/') + 1 : arn;
 }
 
 /* An export may be of an earlier moment than the one before it. */
 static const char *moment_of(const Json *summary)
 {
-    return text_of(summary, json_get(summary, "exportToTime") ? "exportToTime" : "exportTime");
+    return json_get_string(summary, "exportToTime", json_get_string(summary, "exportTime", ""));
 }
 
 static bool check_kind(const Delivery *delivery, const Object *manifest, const Json *summary, GError **error)
 {
-    bool incremental = g_str_has_prefix(text_of(summary, "exportType"), "INCREMENTAL");
-    if (!incremental && !g_str_equal(text_of(summary, "outputFormat"), "ION"))
+    bool incremental = g_str_has_prefix(json_get_string(summary, "exportType", ""), "INCREMENTAL");
+    if (!incremental && !g_str_equal(json_get_string(summary, "outputFormat", ""), "ION"))
         return true;
     error_set(
         error, ERROR_UNSUPPORTED,
@@ -73,14 +68,13 @@ static bool keep_files(Delivery *delivery, const Object *summary_file, const Jso
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL) ?: "", g_bytes_get_size(bytes));
     g_auto(GStrv) lines = g_strsplit(g_strstrip(text), "\n", -1);
     uint64_t items = 0;
-    int64_t count;
     for (char **line = lines; *line; line++) {
         g_autoptr(Json) file = json_parse(*line, strlen(*line), NULL);
         if (!delivery_keep(delivery, manifest, json_get(file, "dataFileS3Key"), -1, "", error))
             return false;
-        items += json_int(json_get(file, "itemCount"), &count) ? (uint64_t)count : 0;
+        items += (uint64_t)json_get_int(file, "itemCount", 0);
     }
-    return !json_int(json_get(summary, "itemCount"), &count) || items >= (uint64_t)count ||
+    return items >= (uint64_t)json_get_int(summary, "itemCount", 0) ||
            delivery_refuse_manifest(delivery, manifest, "files for all of the export's items", error);
 }
 
@@ -142,17 +136,21 @@ static bool choose(Delivery *delivery, GError **error)
 }
 
 /* DynamoDB takes spellings that JSON doesn't, such as +1 and .5. Those stay text. */
-static void append_number(Buffer *out, const Json *digits)
+static bool append_number(Buffer *out, const Json *digits)
 {
-    bool numeric = digits->length && (g_ascii_isdigit(*digits->text) || *digits->text == '-');
+    bool numeric = json_string(digits) && (g_ascii_isdigit(*digits->text) || *digits->text == '-');
     if (!numeric || !json_compact(digits->text, digits->length, out))
         json_append(out, digits);
+    return digits->kind == JSON_STRING;
 }
 
-static bool append_value(Buffer *out, const Json *typed);
+static bool append_string(Buffer *out, const Json *item)
+{
+    json_append(out, item);
+    return item->kind == JSON_STRING;
+}
 
-/* `numbers` and `plain` say that the items are a set's, which have no type of their own. */
-static bool append_items(Buffer *out, const Json *container, bool numbers, bool plain)
+static bool append_items(Buffer *out, const Json *container, bool (*append)(Buffer *out, const Json *item))
 {
     bool map = container->kind == JSON_OBJECT;
     buffer_append_byte(out, map ? '{' : '[');
@@ -163,10 +161,8 @@ static bool append_items(Buffer *out, const Json *container, bool numbers, bool 
             text_append_json(out, item->key, item->key_length);
             buffer_append_byte(out, ':');
         }
-        if ((numbers || plain) ? item->kind != JSON_STRING : !append_value(out, item))
+        if (!append(out, item))
             return false;
-        if (numbers || plain)
-            (numbers ? append_number : json_append)(out, item);
     }
     buffer_append_byte(out, map ? '}' : ']');
     return true;
@@ -182,27 +178,25 @@ static bool append_value(Buffer *out, const Json *typed)
     if (typed->kind != JSON_OBJECT || typed->count != 1)
         return false;
     const Json *value = typed->items;
-    bool numbers = is_typed(value, "NS", JSON_ARRAY),
-         plain = is_typed(value, "SS", JSON_ARRAY) || is_typed(value, "BS", JSON_ARRAY);
-    if (numbers || plain || is_typed(value, "M", JSON_OBJECT) || is_typed(value, "L", JSON_ARRAY))
-        return append_items(out, value, numbers, plain);
+    if (is_typed(value, "M", JSON_OBJECT) || is_typed(value, "L", JSON_ARRAY))
+        return append_items(out, value, append_value);
+    if (is_typed(value, "SS", JSON_ARRAY) || is_typed(value, "BS", JSON_ARRAY))
+        return append_items(out, value, append_string);
+    if (is_typed(value, "NS", JSON_ARRAY))
+        return append_items(out, value, append_number);
     if (is_typed(value, "N", JSON_STRING))
-        append_number(out, value);
-    else if (is_typed(value, "NULL", JSON_TRUE))
-        buffer_append_text(out, "null");
-    else if (is_typed(value, "S", JSON_STRING) || is_typed(value, "B", JSON_STRING) ||
-             is_typed(value, "BOOL", JSON_TRUE) || is_typed(value, "BOOL", JSON_FALSE))
-        json_append(out, value);
-    else
-        return false;
-    return true;
+        return append_number(out, value);
+    bool null = is_typed(value, "NULL", JSON_TRUE);
+    json_append(out, null ? &(Json){.kind = JSON_NULL} : value);
+    return null || is_typed(value, "S", JSON_STRING) || is_typed(value, "B", JSON_STRING) ||
+           is_typed(value, "BOOL", JSON_TRUE) || is_typed(value, "BOOL", JSON_FALSE);
 }
 
 static bool unwrap(const Json *record, G_GNUC_UNUSED const ReaderRequest *request, Buffer *rows,
                    GError **error)
 {
     const Json *item = json_get(record, "Item");
-    if (!item || item->kind != JSON_OBJECT || !append_items(rows, item, false, false))
+    if (!item || item->kind != JSON_OBJECT || !append_items(rows, item, append_value))
         return fail(error, ERROR_BAD_DATA, "it is not an item in DynamoDB JSON (see the producer setting)");
     buffer_append_byte(rows, '\n');
     return true;
@@ -215,6 +209,7 @@ const Producer dynamodb_producer = {
     .is_root = is_root,
     .root = ROOT_OF_TABLES,
     .depth = 2,
+    .needs_root = true,
     .choose = choose,
     .unwrap = unwrap,
 };
@@ -226,6 +221,7 @@ const Producer dynamodb_export_producer = {
     .is_root = is_export,
     .root = ROOT_OF_TABLE,
     .depth = 1,
+    .needs_root = true,
     .choose = choose,
     .unwrap = unwrap,
 };

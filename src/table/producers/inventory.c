@@ -48,9 +48,7 @@ static bool choose(Delivery *delivery, GError **error)
     delivery->confirmed = true;
     delivery_skip_all(delivery, "", DELIVERY_UNLISTED);
     for (size_t i = 0; i < files->count; i++) {
-        int64_t size;
-        if (!json_int(json_get(&files->items[i], "size"), &size))
-            size = -1;
+        int64_t size = json_get_int(&files->items[i], "size", -1);
         if (!delivery_keep(delivery, manifest, json_get(&files->items[i], "key"), size, "", error))
             return false;
     }
@@ -148,6 +146,7 @@ const Producer inventory_producer = {
     .is_root = is_root,
     .root = ROOT_OF_TABLE,
     .depth = 1,
+    .needs_root = true,
     .choose = choose,
     .open = open_list,
 };

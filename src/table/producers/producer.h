@@ -34,6 +34,7 @@ typedef struct Producer {
     /* If not 0, `keys` count only with a root at most so many levels above the object's directory, and
      * `choose` is given all that lies below that root. */
     unsigned depth;
+    bool needs_root; /* it always has one, so objects are refused if that may lie where we can't list */
 
     /* How one object with such a key is confirmed: by a pattern in the start of its text, by its first JSON
      * record that isn't null, or by its columns. The first or the last of a table's objects must be. */

@@ -169,18 +169,25 @@ const Producer snowflake_producer = {
     .choose = choose_snowflake,
 };
 
+/* For PREFIXmanifest, the first object whose key starts with PREFIX and then `start`; or NULL. */
+static const Object *find_beside(const Delivery *delivery, const Object *manifest, const char *start)
+{
+    g_autofree char *prefix =
+        g_strdup_printf("%.*s%s", (int)(strlen(manifest->key) - strlen("manifest")), manifest->key, start);
+    size_t next = delivery_seek(delivery, prefix);
+    const Object *object = next < delivery->objects->len ? delivery_object(delivery, next) : NULL;
+    return object && g_str_has_prefix(object->key, prefix) ? object : NULL;
+}
+
 /* Those of PREFIXmanifest that have parts beside them: PREFIX0000_part_00, or PREFIX000 without PARALLEL. */
 static GPtrArray *find_manifests(const Delivery *delivery)
 {
     GPtrArray *manifests = delivery_match(delivery, "manifest$");
     g_autoptr(GPtrArray) partitioned = delivery_match(delivery, "^([^/=]+=[^/]*/)+" REDSHIFT_PART);
     for (guint i = manifests->len; i--;) {
-        const char *key = ((const Object *)manifests->pdata[i])->key;
-        g_autofree char *start = g_strdup_printf("%.*s00", (int)(strlen(key) - strlen("manifest")), key);
-        size_t next = delivery_seek(delivery, start);
-        bool beside =
-            next < delivery->objects->len && g_str_has_prefix(delivery_object(delivery, next)->key, start);
-        if (!beside && !(partitioned->len && g_str_equal(key + strlen(delivery->directory), "manifest")))
+        const Object *manifest = manifests->pdata[i];
+        if (!find_beside(delivery, manifest, "00") &&
+            !(partitioned->len && g_str_equal(manifest->key + strlen(delivery->directory), "manifest")))
             g_ptr_array_remove_index(manifests, i);
     }
     return manifests;
@@ -211,9 +218,7 @@ static bool follow_manifest(Delivery *delivery, const Object *manifest, const Js
     g_autofree char *prefix = g_strndup(manifest->key, strlen(manifest->key) - strlen("manifest"));
     *own = skip_parts(delivery, prefix);
     for (size_t i = 0; i < entries->count; i++) {
-        int64_t size;
-        if (!json_int(json_get(json_get(&entries->items[i], "meta"), "content_length"), &size))
-            size = -1;
+        int64_t size = json_get_int(json_get(&entries->items[i], "meta"), "content_length", -1);
         if (!delivery_keep(delivery, manifest, json_get(&entries->items[i], "url"), size, NULL,
                            *own ? error : NULL) &&
             *own)
@@ -221,11 +226,6 @@ static bool follow_manifest(Delivery *delivery, const Object *manifest, const Js
     }
     g_ptr_array_add(delivery->decided, g_steal_pointer(&prefix));
     return true;
-}
-
-static const char *name_of(const Json *element)
-{
-    return json_string(json_get(element, "name")) ?: "";
 }
 
 /* A VERBOSE manifest names the columns. Partition columns may be among them without being in the parts, and
@@ -237,11 +237,12 @@ static void imply_names(Delivery *delivery, const Json *elements, UnloadHead *he
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = 0; i < elements->count; i++) {
-        g_autofree char *name = name_clean(name_of(&elements->items[i]));
+        const char *spelling = json_get_string(&elements->items[i], "name", "");
+        g_autofree char *name = name_clean(spelling);
         if (!*name || g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             return;
         g_ptr_array_add(names, g_steal_pointer(&name));
-        g_string_append_printf(line, "%s%s", i ? "|" : "", name_of(&elements->items[i]));
+        g_string_append_printf(line, "%s%s", i ? "|" : "", spelling);
     }
     /* The manifest's names decide, though a header may have them in quotes. */
     if (g_str_hash(line->str) == head->first_line)
@@ -249,22 +250,20 @@ static void imply_names(Delivery *delivery, const Json *elements, UnloadHead *he
     else if (!head->quoted && head->header == CHOICE_AUTO)
         head->header = CHOICE_NO;
     for (size_t i = 0; i < elements->count; i++)
-        if (strstr(json_string(json_get(json_get(&elements->items[i], "type"), "base")) ?: "", "char"))
+        if (strstr(json_get_string(json_get(&elements->items[i], "type"), "base", ""), "char"))
             delivery_imply(delivery, "column.%s=string", (const char *)names->pdata[i]);
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(",", (char **)names->pdata);
     delivery_imply(delivery, "columns=%s", list);
 }
 
-/* One that isn't JSON is somebody else's, unless the parts beside it are named as only Redshift names them.
+/* A manifest that isn't JSON is somebody else's, unless the parts beside it are named as only Redshift names
+ * them.
  */
 static bool check_foreign(Delivery *delivery, const Object *manifest, const Json *value, GError **error)
 {
-    g_autofree char *start =
-        g_strdup_printf("%.*s0000_part_", (int)(strlen(manifest->key) - strlen("manifest")), manifest->key);
-    size_t next = delivery_seek(delivery, start);
-    const Object *part = next < delivery->objects->len ? delivery_object(delivery, next) : NULL;
-    return value || !part || !g_str_has_prefix(part->key, start) || !delivery_owns(delivery, part) ||
+    const Object *part = find_beside(delivery, manifest, "0000_part_");
+    return value || !part || !delivery_owns(delivery, part) ||
            delivery_refuse_manifest(delivery, manifest, "entries", error);
 }
 

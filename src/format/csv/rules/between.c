@@ -1,4 +1,5 @@
-/* Both rules ask whether a line fits the table. */
+/* A line that may be a comment, or lie inside quotes, is judged by whether it would fit the table as a row.
+ */
 #include "format/csv/rules/between.h"
 
 #include <inttypes.h>

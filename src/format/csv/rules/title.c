@@ -118,7 +118,7 @@ static bool hold_a_table(const Sample *sample, size_t count)
     return false;
 }
 
-/* The same for a table of text, which has only its shape to show: full lines of one width, of which none
+/* A table of text has only its shape to tell it from titles: full lines of one width, of which none
  * but the first starts with a word such as Author. */
 size_t title_find_table(const Sample *sample, size_t count)
 {

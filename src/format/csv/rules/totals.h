@@ -32,5 +32,5 @@ void totals_clear(Totals *totals);
 /* Takes the totals out of a batch. With `closing`, its rows are the object's last, and look like totals. */
 bool totals_drop(Totals *totals, CsvRows *rows, bool closing, GError **error);
 
-/* Whether such a row at the object's end has to be checked. */
+/* Whether one of the object's last rows looks like a total, and so has to be checked. */
 bool totals_may_close(const RowTraits *traits, const Cell *cells, size_t width);
