@@ -14,6 +14,7 @@
 
 typedef struct {
     Content *content;
+    bool to_file;
     _Atomic uint64_t offset;
 } Copy;
 
@@ -36,7 +37,8 @@ static bool copy_content(Copy *copy, GError **error)
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)CHUNK); /* fewer switches between us and the reader */
     for (uint64_t size = content_size(copy->content); copy->offset < size;) {
         size_t length = MIN(size - copy->offset, CHUNK);
-        if (send_extent(copy, length))
+        /* A filesystem takes one large write in half the time of sendfile's many small ones. */
+        if (!copy->to_file && send_extent(copy, length))
             continue;
         if (!content_read(copy->content, copy->offset, buffer, length, NULL, error))
             return false;
@@ -85,10 +87,9 @@ bool command_cat(const Options *options, GError **error)
     progress_end(reading);
     if (!content)
         return print_failing_script(path);
-    Copy copy = {.content = content};
+    Copy copy = {content, .to_file = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO)};
     /* A pipe may end in a pager, on whose screen we must not draw. */
-    bool to_file = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 && !isatty(STDOUT_FILENO);
     G_GNUC_UNUSED g_autoptr(Progress) writing =
-        to_file ? progress_begin(options, "writing", poll_copy, &copy) : NULL;
+        copy.to_file ? progress_begin(options, "writing", poll_copy, &copy) : NULL;
     return copy_content(&copy, error);
 }

@@ -111,6 +111,8 @@ size_t column_numbers(const Column *column, size_t first, size_t count, TypeKind
     size_t distinct = column->stride ? count : MIN(count, 1), stride = column->stride, i = 0;
     const Cell *cell = column_cell(column, first);
     uint32_t wanted = number_flags(kind, scale);
+    for (; i < distinct && cell->flags == wanted; i++, cell += stride)
+        out[i] = cell_value(cell);
     for (int64_t unit = number_powers_of_ten[scale]; i < distinct; i++, cell += stride) {
         if (cell->flags == wanted)
             out[i] = cell_value(cell);

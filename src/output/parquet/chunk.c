@@ -148,18 +148,22 @@ static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t cou
     }
     /* Each value's upper bytes are overwritten by the next. */
     char *out = buffer_reserve(&chunk->values, (count - done) * width);
-    for (; done < count; done++, out += width)
-        memcpy(out, &values[done], sizeof *values);
+    if (width == sizeof *values)
+        out = mempcpy(out, values + done, (count - done) * width);
+    else
+        for (; done < count; done++, out += width)
+            memcpy(out, &values[done], sizeof *values);
     buffer_commit(&chunk->values, out);
 }
 
 /* False if any is too large. */
 static bool bound_integers(ChunkWriter *chunk, const int64_t *values, size_t count)
 {
-    int64_t least = INT64_MAX, greatest = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
-        greatest = MAX(greatest, values[i]);
+    int64_t least = values[0], greatest = least;
+    /* From both ends, so that half as many comparisons wait for each other. */
+    for (size_t low = 0, high = count; low < high--; low++) {
+        least = MIN(least, MIN(values[low], values[high]));
+        greatest = MAX(greatest, MAX(values[low], values[high]));
     }
     widen_bounds(chunk, least, greatest);
     return !is_too_large(chunk, least) && !is_too_large(chunk, greatest);
@@ -304,15 +308,22 @@ static size_t add_each(ChunkWriter *chunk, const Column *column, size_t first, s
     return rows;
 }
 
+/* Returns how many rows aren't NULL. */
+static size_t mark_defined(const Cell *cell, size_t stride, size_t rows, char *defined)
+{
+    size_t row = 0, count;
+    for (; row < rows && !cell_is_null(cell); row++)
+        cell += stride;
+    memset(defined, true, count = row);
+    for (; row < rows; row++, cell += stride)
+        count += (size_t)(defined[row] = (char)!cell_is_null(cell));
+    return count;
+}
+
 static size_t add_rows(ChunkWriter *chunk, const Column *column, size_t first, size_t rows)
 {
     char *defined = buffer_reserve(&chunk->defined, rows);
-    size_t count = 0;
-    const Cell *cell = column_cell(column, first);
-    for (size_t row = 0, stride = column->stride; row < rows; row++, cell += stride) {
-        defined[row] = (char)!cell_is_null(cell);
-        count += !cell_is_null(cell);
-    }
+    size_t count = mark_defined(column_cell(column, first), column->stride, rows, defined);
     chunk->defined.length += rows;
     chunk->nulls += rows - count;
     chunk->open_size += rows + count * widths[chunk->stored.physical];

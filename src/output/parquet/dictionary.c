@@ -105,12 +105,41 @@ static inline uint16_t add_text(Dictionary *dictionary, uint64_t hash, const cha
     return FULL;
 }
 
+/* For cells that point at the same bytes, as those from another dictionary do. */
+static size_t add_shared_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *numbers)
+{
+    uint16_t earlier[256] = {0}; /* the cell that was last seen at such an address */
+    for (size_t i = 0; i < count; i++) {
+        const Cell *cell = &cells[i];
+        uint16_t *twin = &earlier[(uintptr_t)cell->data * ODD_WORD >> 56];
+        if (i && cells[*twin].data == cell->data && cells[*twin].length == cell->length) {
+            numbers[i] = numbers[*twin];
+            continue;
+        }
+        *twin = (uint16_t)i;
+        numbers[i] = add_text(dictionary, hash_text(cell->data, cell->length), cell->data, cell->length);
+        if (numbers[i] == FULL)
+            return i;
+    }
+    return count;
+}
+
+static bool are_shared(const Cell *cells, size_t count)
+{
+    size_t repeats = 0;
+    for (size_t i = 1; i < MIN(count, 32); i++)
+        repeats += cells[i].data == cells[0].data;
+    return repeats;
+}
+
 /* Hashes come first, so that no look-up waits for its own. */
 size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *numbers)
 {
     uint64_t hashes[DICTIONARY_AT_ONCE];
     if (!dictionary->slots)
         grow(dictionary);
+    if (are_shared(cells, count))
+        return add_shared_texts(dictionary, cells, count, numbers);
     for (size_t i = 0; i < count; i++)
         hashes[i] = hash_text(cells[i].data, cells[i].length);
     for (size_t i = 0; i < count; i++)
@@ -145,9 +174,13 @@ size_t dictionary_add_integers(Dictionary *dictionary, const int64_t *values, si
 {
     if (!dictionary->slots)
         grow(dictionary);
-    for (size_t i = 0; i < count; i++)
+    /* As a partition's column is. */
+    size_t distinct = memcmp(values, values + 1, (count - 1) * sizeof *values) == 0 ? 1 : count;
+    for (size_t i = 0; i < distinct; i++)
         if ((numbers[i] = add_integer(dictionary, values[i], width)) == FULL)
             return i;
+    for (size_t i = distinct; i < count; i++)
+        numbers[i] = numbers[0];
     return count;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     size_t mask;
 } Dictionary;
 
-/* Each gives the numbers of up to DICTIONARY_AT_ONCE values, and returns how many it had room for. A
+/* Each gives the numbers of 1 to DICTIONARY_AT_ONCE values, and returns how many it had room for. A
  * dictionary has one kind of value: text, or integers that take `width` bytes. */
 size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *numbers);
 size_t dictionary_add_integers(Dictionary *dictionary, const int64_t *values, size_t count, size_t width,
