@@ -224,13 +224,15 @@ static void add_declared_reals(ValueProfile *profile, TypeKind kind, CellRun run
     }
 }
 
-/* Returns the length of the longest. */
+/* Returns the length of the longest, or UINT32_MAX, having added nothing, if any cell is a number. */
 static uint32_t add_declared_text(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
 {
     CellRun run = run_of(column, rows);
     ValueProfile batch = {0};
     if (add_lengths(&batch, run) && !type_is_number(kind))
         add_oddities(&batch, run);
+    if (batch.longest == UINT32_MAX)
+        return batch.longest;
     infer_merge(profile, &batch);
     if (kind >= TYPE_DATE && kind <= TYPE_TIMESTAMPTZ)
         add_declared_times(profile, kind, run, batch.longest);
@@ -257,9 +259,8 @@ void infer_add_declared(ValueProfile *profile, TypeKind kind, const Column *colu
 {
     if (kind == TYPE_FLOAT || kind == TYPE_DOUBLE) {
         add_declared_reals(profile, kind, run_of(column, rows));
-    } else if (!type_may_be_number(kind)) {
-        add_declared_text(profile, kind, column, rows);
-    } else if (!add_extremes(profile, kind, column, rows)) {
+    } else if (!add_extremes(profile, kind, column, rows) &&
+               add_declared_text(profile, kind, column, rows) == UINT32_MAX) {
         g_auto(Arena) arena = {0};
         Column text = column_text(column, rows, &arena);
         add_declared_text(profile, kind, &text, rows);
