@@ -58,6 +58,11 @@ SourceColumn source_column(const View *view, size_t column)
         const Type *own = object->known ? own_type(object, column) : NULL;
         source.complete &= object->known;
         lacked |= !own;
+        /* An export holds nested values as JSON text, and only its _schema.json has their shape. */
+        if (own && own->kind == TYPE_JSON && own->shape == SHAPE_ANY) {
+            schema_clear(&source.type.children);
+            source.type.shape = SHAPE_ANY;
+        }
         if (own)
             merge(&source.type, own, first, &source.mixed);
         first &= !own;

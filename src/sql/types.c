@@ -41,8 +41,9 @@ static bool append_child(const Dialect *dialect, const Type *type, bool is_key, 
         return !is_key && append_nested(dialect, type, depth + 1, out);
     bool wrapped = rules->nullable && !is_key;
     g_string_append(out, wrapped ? rules->nullable : "");
-    /* What lies inside nested values is not profiled, so only an engine's reader may take it on trust. */
-    if (!(rules->nested->leaves & 1U << type->kind) || append_scalar(rules, type, &(ValueRange){0}, out))
+    /* What lies inside nested values is not profiled, so a time may be as fine as it is declared. */
+    ValueRange range = {.fraction = type_has_clock(type->kind) ? type->scale : 0};
+    if (!(rules->nested->leaves & 1U << type->kind) || append_scalar(rules, type, &range, out))
         return false;
     g_string_append(out, wrapped ? ")" : "");
     return true;

@@ -114,3 +114,26 @@ def test_some_objects_are_neither_a_table_to_register_nor_one_to_replace(lake):
     assert REFUSAL in lake.cat(f"{since}/ddl/hive.sql") and REFUSAL in lake.cat(f"lake/t/snapshots/{old}/ddl/hive.sql")
     assert re.findall(r"t/(\w).csv", lake.cat(f"{since}/load/doris-broker.sql")) == ["b"]
     assert "only a part" in lake.refusal(f"{since}/load/sqlite.sql", "--set", "load-mode=replace")
+
+
+@pytest.mark.parametrize(("unit", "refused"), [("ms", False), ("us", True)])
+def test_an_engine_may_not_round_a_timestamp_inside_a_nested_value(lake, unit, refused):
+    arrow = module("pyarrow")
+    sink = arrow.BufferOutputStream()
+    module("pyarrow.parquet").write_table(
+        arrow.table({"seen": arrow.array([[1001]], arrow.list_(arrow.timestamp(unit)))}), sink
+    )
+    lake.put({"t/a.parquet": sink.getvalue().to_pybytes()})
+    assert (REFUSAL in lake.cat("lake/t/ddl/trino.sql")) == refused
+    assert REFUSAL not in lake.cat("lake/t/ddl/spark.sql")
+    lake.output("export", "--format=parquet", lake.source, "lake/t", f"{lake.source}/copy")
+    assert '"seen" VARCHAR' in lake.cat("lake/copy/ddl/trino.sql")
+
+
+@pytest.mark.parametrize(("kind", "refused"), [("int64", True), ("string", False)])
+def test_an_engine_cannot_retype_a_stored_column(lake, kind, refused):
+    lake.put({"t/a.parquet": parquet({"n": ["1"]})})
+    setting = "--set", f"column.n={kind}"
+    assert (REFUSAL in lake.cat("lake/t/ddl/spark.sql", *setting)) == refused
+    lake.output("export", "--format=parquet", *setting, lake.source, "lake/t", f"{lake.source}/copy")
+    assert REFUSAL not in lake.cat("lake/copy/ddl/spark.sql")

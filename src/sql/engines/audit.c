@@ -26,6 +26,7 @@ static const struct {
     {QUIRK_RARE_TYPE, "a column is stored as a UUID, interval, half float or variant"},
     {QUIRK_UNSIGNED, "integers are stored as unsigned"},
     {QUIRK_NANOSECONDS, "timestamps are stored in nanoseconds"},
+    {QUIRK_RETYPED, "a column is stored with another type than is declared for it"},
     {QUIRK_RANGE_INDEX, "a column is an index of pandas, whose values are not stored"},
 };
 
@@ -88,7 +89,7 @@ static void check_text(Audit *audit, const ViewObject *object)
 {
     const ObjectLayout *layout = object->layout;
     const char *key = object->entry->object.key;
-    uint32_t tolerated = QUIRK_CRLF;
+    uint32_t tolerated = QUIRK_CRLF | QUIRK_RETYPED;
     if (audit->format == FORMAT_CSV) {
         /* A mark goes with the header, and a quote is a plain character where none opens a field. */
         tolerated = audit->csv->tolerates |
@@ -123,7 +124,8 @@ static void check_declared(Audit *audit, const ViewObject *object)
     check_quirks(audit, object, audit->rules->parquet_tolerates);
     for (size_t i = 0; i < object->fields->count; i++) {
         int target = object->targets[i];
-        if (target >= 0 && !same_type(&object->fields->fields[i].type, &schema->fields[target].type))
+        if (target >= 0 &&
+            !same_type(&object->fields->fields[i].type, &audit->script->columns[target].source.type))
             audit_block(audit, "an object has another type for a column than the table",
                         schema->fields[target].name);
     }

@@ -15,6 +15,11 @@ void coercion_clear(Coercion *coercion)
     arena_clear(&coercion->text);
 }
 
+static bool is_stored_as(const Type *stored, const Type *fixed)
+{
+    return stored->kind == fixed->kind && (fixed->kind != TYPE_DECIMAL || type_equal(stored, fixed));
+}
+
 void coercion_add_fields(Coercion *coercion)
 {
     char *const *select = coercion->spec->settings->select;
@@ -26,8 +31,11 @@ void coercion_add_fields(Coercion *coercion)
             type && (!select || g_strv_contains((const char *const *)select, name) ||
                      snapshot_is_partitioned_by(coercion->spec->snapshot, coercion->fields->fields[i].name));
         buffer_append_byte(&coercion->fixed, fixed ? 1 : 0);
-        if (fixed) {
-            Type *own = &coercion->fields->fields[i].type;
+        Type *own = &coercion->fields->fields[i].type;
+        if (fixed && own->kind != TYPE_NONE && !is_stored_as(own, type))
+            coercion->quirks |= QUIRK_RETYPED;
+        /* Nested values stay as they are stored: an export has them as JSON text, whatever their shape. */
+        if (fixed && (own->kind != TYPE_JSON || type->kind != TYPE_JSON)) {
             uint8_t duration = own->duration; /* a count stays one in any type */
             type_clear(own);
             *own = type_copy(type);
@@ -42,7 +50,7 @@ static bool is_canonical(Coercion *coercion, const Batch *batch, size_t field)
     if (!coercion->fixed.data[field])
         return true;
     if (from->kind != TYPE_NONE)
-        return from->kind == to->kind && (to->kind != TYPE_DECIMAL || type_equal(from, to));
+        return is_stored_as(from, to);
     ValueProfile values = {0};
     if (to->kind != TYPE_STRING)
         infer_add_text(&values, &batch->columns[field], batch->rows, coercion->spelling);
