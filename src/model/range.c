@@ -2,6 +2,7 @@
 #include "model/range.h"
 
 #include "base/calendar.h"
+#include "model/numbers.h"
 
 #define KEY_BYTES 7
 #define DAY_LENGTH 10
@@ -85,13 +86,20 @@ static bool add_days(TextRange *range, const Column *column, size_t rows)
     return true;
 }
 
-bool range_add(TextRange *range, const ValueProfile *values, const Column *column, size_t rows)
+bool range_add(TextRange *range, const ValueProfile *values, const Column *column, size_t rows, bool declared)
 {
     if (range_kind_of(values) != range->kind)
         return false;
+    g_auto(Arena) arena = {0};
+    Cell extremes[4];
+    size_t count = column_extremes(column, rows, extremes);
+    Column text = count ? (Column){extremes, .stride = 1} : *column;
+    rows = count ?: rows;
+    if (declared)
+        text = column_text(&text, rows, &arena);
     if (range->kind == RANGE_DAYS)
-        return add_days(range, column, rows);
-    add_integers(range, column, rows);
+        return add_days(range, &text, rows);
+    add_integers(range, &text, rows);
     return true;
 }
 

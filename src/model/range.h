@@ -19,8 +19,9 @@ RangeKind range_kind_of(const ValueProfile *values);
 TextRange range_new(RangeKind kind, uint32_t field);
 
 /* `values` is the profile of the column so far, these rows included. False if it no longer has such a range.
- */
-bool range_add(TextRange *range, const ValueProfile *values, const Column *column, size_t rows);
+ * A column of a `declared` type may hold numbers. */
+bool range_add(TextRange *range, const ValueProfile *values, const Column *column, size_t rows,
+               bool declared);
 
 void range_merge(TextRange *range, const TextRange *other);
 

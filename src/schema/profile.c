@@ -216,8 +216,9 @@ void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spellin
     }
     for (size_t i = profile->range_count; i--;) {
         TextRange *range = &profile->ranges[i];
-        if (range->field < batch->width && !range_add(range, &profile->columns[range->field].values,
-                                                      &batch->columns[range->field], batch->rows))
+        if (range->field < batch->width &&
+            !range_add(range, &profile->columns[range->field].values, &batch->columns[range->field],
+                       batch->rows, profile->fields.fields[range->field].type.kind != TYPE_NONE))
             drop_range(profile, i);
     }
     profile->rows += (int64_t)batch->rows;
