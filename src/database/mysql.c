@@ -21,7 +21,7 @@
     ", sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_notes = ON, "        \
     "sql_safe_updates = OFF, foreign_key_checks = ON, unique_checks = ON, autocommit = OFF, "                \
     "completion_type = NO_CHAIN, "                                                                           \
-    "max_error_count = 20 /*M! , innodb_strict_mode = OFF */"
+    "group_concat_max_len = 16777216 /*M! , innodb_strict_mode = OFF */"
 
 static bool refuse(MYSQL *handle, GError **error)
 {

@@ -7,10 +7,11 @@
 
 typedef enum { RANGE_NONE, RANGE_INTEGERS, RANGE_DAYS } RangeKind;
 
-typedef struct {
+/* Packed, since each object of a table has several. */
+typedef struct __attribute__((packed, aligned(4))) {
     uint64_t least, greatest; /* keys that sort as the values do. With no value, least is the greater */
-    RangeKind kind;
-    uint32_t field; /* for the owner */
+    RangeKind kind : 2;
+    uint32_t field : 30; /* for the owner */
 } TextRange;
 
 /* The kind of range that such values can have. */

@@ -32,7 +32,10 @@ typedef struct {
 /* Once it is shared with a pool, several views may hold it: see profiled_edit. */
 typedef struct {
     RefCount references;
-    ProfileDepth depth;
+    ProfileDepth depth : 8;
+    bool splittable;
+    bool pooled; /* its three schemas are a pool's */
+    uint8_t range_count;
     ObjectLayout layout;
     Schema fields; /* named as borrowed, and typed as fixed by the settings */
     /* One for each field while the profile is being made. After that, see profile_field. */
@@ -41,14 +44,11 @@ typedef struct {
     const uint16_t *slots; /* the place of each field among them */
     const uint16_t *order; /* see profile_position */
     int64_t rows;          /* -1 if not known */
-    bool splittable;
-    bool pooled;          /* its three schemas are a pool's */
-    uint64_t slice_bytes; /* how a full reading cut the object; 0 for one piece */
-    GArray *slice_rows;   /* uint64_t: the rows before each slice but the first; NULL for one piece */
-    Schema first_row;     /* of CSV, if it looks like a header */
+    uint64_t slice_bytes;  /* how a full reading cut the object; 0 for one piece */
+    GArray *slice_rows;    /* uint64_t: the rows before each slice but the first; NULL for one piece */
+    Schema first_row;      /* of CSV, if it looks like a header */
     Borrowed borrowed;
-    TextRange *ranges; /* of a few fields, by their places in the object's own order */
-    size_t range_count;
+    TextRange *ranges;   /* of a few fields, by their places in the object's own order */
     GArray *misfits;     /* may be NULL */
     uint64_t first_line; /* of its first row, while it is being made */
     GPtrArray *notes;    /* may be NULL */

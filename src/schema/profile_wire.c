@@ -158,7 +158,7 @@ static void get_ranges(Wire *wire, ObjectProfile *profile)
         TextRange range = range_new(packed & 1 ? RANGE_DAYS : RANGE_INTEGERS, (uint32_t)(packed >> 1));
         wire_copy(wire, &range.least, sizeof range.least);
         wire_copy(wire, &range.greatest, sizeof range.greatest);
-        wire->broken |= packed >> 1 >= profile->fields.count;
+        wire->broken |= packed >> 1 >= profile->fields.count || profile->range_count == UINT8_MAX;
         profile_add_range(profile, range);
     }
 }

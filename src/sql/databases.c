@@ -227,6 +227,8 @@ bool describe_mysql(Script *script, GError **error)
 {
     if (!describe_changes(script, ANY_KIND, error))
         return false;
+    facts_flag(script->facts, "atomic", script_says(script, "mysql-atomic", true));
+    facts_flag(script->facts, "sees_all", script_says(script, "mysql-sees-all", false));
     g_autoptr(GString) schema = quoted_name(script->dialect, script->target.schema);
     facts_code(script->facts, "own_schema", g_string_append_c(schema, '.')->str);
     static const char *const spellings[] = {"is_boolean", "is_binary", "boolean_words",

@@ -1,6 +1,7 @@
 /* Describing a view to the templates. */
 #include "sql/script.h"
 
+#include "settings/ini.h"
 #include "sql/filter.h"
 #include "sql/quote.h"
 #include "sql/replace.h"
@@ -17,6 +18,12 @@ const char *script_setting(const Script *script, const char *key, const char *fa
 {
     const char *value = g_hash_table_lookup(script->settings->values, key);
     return value && *value ? value : fallback;
+}
+
+bool script_says(const Script *script, const char *key, bool fallback)
+{
+    ini_boolean(script_setting(script, key, ""), &fallback, NULL);
+    return fallback;
 }
 
 void script_append_arguments(const Script *script, const char *file, GString *command)

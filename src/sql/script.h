@@ -72,6 +72,7 @@ bool script_check_lengths(Script *script, GError **error);
 
 /* The text of a setting, or `fallback`. */
 const char *script_setting(const Script *script, const char *key, const char *fallback);
+bool script_says(const Script *script, const char *key, bool fallback); /* of one that is true or false */
 
 /* Appends the options, SOURCE and PATH by which another command finds the scope or, unless it is NULL, that
  * file of it. Each follows a space. */

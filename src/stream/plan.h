@@ -13,9 +13,9 @@
 
 typedef struct {
     uint64_t size;
-    ReadDepth known;  /* how far it has been read */
-    ReadDepth wanted; /* how far the request needs it */
-    bool counted;     /* a log gives its types and its number of rows */
+    ReadDepth known : 8;  /* how far it has been read */
+    ReadDepth wanted : 8; /* how far the request needs it */
+    bool counted;         /* a log gives its types and its number of rows */
     bool broken;
     bool ruled_out; /* a selection wants none of its rows */
 } PlanObject;

@@ -228,6 +228,8 @@ def test_mariadb_takes_rows_that_are_too_wide_for_innodb(lake, mariadb, tmp_path
     script = scripts(lake, target, "load-mode=replace")
     for path in "t", "short", "short":
         target.load(script(path))
+    assert "cannot undo a load" in target.refusal(script("t/k=2"))
+    script = scripts(lake, target, "load-mode=replace", "mysql-atomic=false")
     target.sql(f"ALTER TABLE {target.table('t')} ADD UNIQUE (id)")
     put("t/k=2", 2, 3, 1)
     assert "Duplicate" in target.refusal(script("t/k=2"))
@@ -242,7 +244,7 @@ def test_mariadb_takes_rows_that_are_too_wide_for_innodb(lake, mariadb, tmp_path
 def test_no_reader_sees_half_a_load_into_aria_even_if_its_client_is_killed(lake, mariadb, tmp_path):
     target = MariaDBTarget(tmp_path, mariadb)
     header, rest = ",".join(f"c{number}" for number in range(250)), f",{'x' * 38}" * 249
-    script, table = scripts(lake, target, "load-mode=replace"), target.table("t")
+    script, table = scripts(lake, target, "load-mode=replace", "mysql-atomic=false"), target.table("t")
     lake.put({"t/a.csv": f"{header}\n1{rest}\n"})
     target.load(script("t"))
     target.sql(f"CREATE TRIGGER {target.table('slow')} AFTER DELETE ON {table} FOR EACH ROW DO sleep(1)")
@@ -254,6 +256,54 @@ def test_no_reader_sees_half_a_load_into_aria_even_if_its_client_is_killed(lake,
         wait_until(lambda: target.sql(deleting), "the deletion")
         client.kill()
     assert target.sql(f"SELECT c0 FROM {table} ORDER BY c0").split() == ["2", "3"]
+
+
+def test_a_first_load_into_aria_that_is_interrupted_leaves_no_rows(lake, mariadb, tmp_path):
+    target = MariaDBTarget(tmp_path, mariadb)
+    header, rest = ",".join(f"c{number}" for number in range(250)), f",{'x' * 38}" * 249
+    lake.put({"t/a.csv": f"{header}\n1{rest}\n2{rest}\n3{rest}\n"})
+    script, table = scripts(lake, target)("t"), target.table("t")
+    target.load(script.parents[1] / "ddl/mysql.sql")
+    target.create("pause", "seconds INT")
+    target.sql(f"INSERT INTO {target.table('pause')} VALUES (60)")
+    pause = f"sleep(if(NEW.c0 = 2, (SELECT seconds FROM {target.table('pause')}), 0))"
+    target.sql(f"CREATE TRIGGER {target.table('slow')} AFTER INSERT ON {table} FOR EACH ROW SET @slept = {pause}")
+    asleep = f"SELECT id FROM information_schema.processlist WHERE state = 'User sleep' AND db = '{target.schema}'"
+    with target.start(script) as client:
+        wait_until(lambda: target.sql(asleep), "the second row")
+        target.sql(f"KILL {target.sql(asleep)}")
+        assert client.wait() != 0
+    assert "t" not in target.sql(f"SHOW TABLES FROM {target.schema}").split()
+    target.sql(f"UPDATE {target.table('pause')} SET seconds = 0")
+    target.load(script)
+    target.check("t", {"c0": [1, 2, 3]})
+    assert target.sql(f"SHOW TABLES FROM {target.schema}").split() == ["pause", "t"]
+    assert "slow" in target.sql(f"SHOW TRIGGERS FROM {target.schema}")
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", "UNIQUE"])
+def test_replace_never_reaches_a_table_that_mariadb_hides(lake, mariadb, tmp_path, key):
+    owner = MariaDBTarget(tmp_path, mariadb)
+    owner.create("t", f"id INT {key}, v TEXT, twice INT AS (2 * id) VIRTUAL")
+    target = MariaDBTarget(tmp_path, mariadb.confined_to(owner.schema))
+    target.schema = owner.schema
+    script = scripts(lake.put({"t/a.csv": "id,v\n1,a\n2,b\n"}), target, "load-mode=replace")
+    for _ in range(2):
+        target.load(script("t"))
+    notes = f"{mariadb.new_database()}.notes"
+    owner.sql(f"CREATE TABLE {notes} (id INT, FOREIGN KEY (id) REFERENCES {owner.table('t')} (id) ON DELETE CASCADE)")
+    owner.sql(f"INSERT INTO {notes} VALUES (1), (2)")
+    assert "cannot see" in target.refusal(script("t"))
+    assert owner.sql(f"SELECT count(*) FROM {notes}") == "2\n"
+    owner.sql(f"DELETE FROM {notes}")
+    target.load(scripts(lake, target, "load-mode=replace", "mysql-sees-all=true")("t"))
+
+
+def test_mariadb_keeps_a_zero_in_a_column_that_counts_up(lake, mariadb, tmp_path):
+    target = MariaDBTarget(tmp_path, mariadb)
+    target.create("t", "id INT AUTO_INCREMENT PRIMARY KEY, v TEXT")
+    target.load(scripts(lake.put({"t/a.csv": "id,v\n0,a\n5,b\n"}), target)("t"))
+    target.check("t", {"id": [0, 5]})
 
 
 def test_sqlite_never_moves_or_shares_a_target_unasked(lake, tmp_path):

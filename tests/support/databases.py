@@ -1,6 +1,7 @@
 """Real database servers on loopback, each in a folder of its own."""
 
 import contextlib
+import copy
 import os
 import pwd
 import select
@@ -74,6 +75,13 @@ class MariaDB(Server):
     def __init__(self):
         super().__init__()
         self.environment |= {"MYSQL_PWD": PASSWORD}
+
+    def confined_to(self, database):
+        """The server as a new user has it, who has all rights on that database and no other."""
+        self.sql(f"CREATE USER {database} IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON {database}.* TO {database}")
+        confined = copy.copy(self)
+        confined.user, confined.url = database, self.url.replace(f"//{USER}@", f"//{database}@")
+        return confined
 
     def client(self, database=None):
         login = ["-h", "127.0.0.1", "-P", str(self.port), "-u", USER, *([database] if database else [])]

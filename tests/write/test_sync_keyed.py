@@ -57,6 +57,9 @@ def test_a_null_key_is_a_bad_row(nightly):
 def test_the_key_and_the_order_may_change(nightly):
     nightly.put(p1=HEAD + "k,I,2,a\nk,U,1,b\nm,D,1,c\n").run()
     assert "latest-by" in nightly.set(key="id").refusal() and len(nightly.rows()) == 3
+    if nightly.dialect == "mysql":
+        assert "empty the target" in nightly.refusal("--set=latest-by=at") and len(nightly.rows()) == 3
+        nightly.sql("DELETE FROM $T")
     nightly.set(latest_by="at").run()
     assert nightly.rows() == ["k|a", "m|c"] and "add the key id" in nightly.messages
     nightly.set(latest_by="_object", deleted_when="op/D").run()

@@ -84,6 +84,23 @@ def test_replacing_loses_nothing_of_the_owner_s(nightly):
 
 
 @only("mariadb")
+def test_deleting_never_reaches_a_table_that_the_server_hides(nightly):
+    server, schema = nightly.target.server, nightly.target.schema
+    nightly.url = server.confined_to(schema).url
+    nightly.set(key="id").put(p1=A, p2=B, p3="id,v\n3,c\n").run()
+    assert nightly.put(p3=None).run("--delete")["rowsRemoved"] == 1
+    notes = f"{server.new_database()}.notes"
+    nightly.sql(f"{CHILDREN.replace('$S.notes', notes)}; INSERT INTO {notes} VALUES (2)")
+    assert nightly.put(p2="id,v\n2,B\n").run()["rowsUpdated"] == 1
+    assert "doesn't show to this user" in nightly.put(p2=None).refusal("--delete")
+    nightly.sql(f"GRANT REFERENCES ON *.* TO {schema}")
+    assert "notes" in nightly.refusal("--delete")
+    assert nightly.rows() == ["1|a", "2|B"] and nightly.sql(f"SELECT id FROM {notes}") == "2\n"
+    nightly.sql(f"GRANT SELECT ON {notes} TO {schema}; DELETE FROM {notes}")
+    assert nightly.run("--delete")["rowsRemoved"] == 1
+
+
+@only("mariadb")
 def test_a_table_that_cannot_roll_back_is_refused(nightly):
     nightly.target.create("t", "id bigint")
     nightly.sql("ALTER TABLE $T ENGINE = MyISAM")

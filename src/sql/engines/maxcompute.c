@@ -2,7 +2,7 @@
 #include "sql/describe.h"
 
 #include "base/text.h"
-#include "settings/ini.h"
+
 #include "sql/engines/audit.h"
 
 #define PARTITION_LEVELS 6
@@ -20,12 +20,11 @@ static const char *json_path_of(const Script *script, size_t column)
 /* Partition columns past the engine's limit are plain ones. */
 static bool is_partition_key(const Script *script, size_t column)
 {
-    bool wanted = true;
-    ini_boolean(script_setting(script, "maxcompute-partitioned", "true"), &wanted, NULL);
+
     unsigned level = 0;
     for (size_t i = 0; script->view->columns[column].partition_key && i <= column; i++)
         level += script->view->columns[i].partition_key != NULL;
-    return wanted && level && level <= PARTITION_LEVELS;
+    return script_says(script, "maxcompute-partitioned", true) && level && level <= PARTITION_LEVELS;
 }
 
 /* GET_JSON_OBJECT knows only single quotes, and a cast gives NULL for a spelling that it doesn't know. */

@@ -146,7 +146,8 @@ static void list_columns(TableSync *run)
     target_list_names(run->target, "emptied", emptied);
 }
 
-/* Rows that share a key can't be updated in place, so then the rows that are due to go go first. */
+/* Rows that share a key can't be updated in place, so in that case those that will be replaced are deleted
+ * first. */
 static bool add_primary_key(TableSync *run, const GPtrArray *gone, GError **error)
 {
     SyncTarget *target = run->target;
@@ -154,6 +155,10 @@ static bool add_primary_key(TableSync *run, const GPtrArray *gone, GError **erro
     if (!target_number(target, "find_repeated_key", &repeats, error) ||
         !target_number(target, "find_primary_key", &has_primary, error))
         return false;
+    if (repeats && target->dialect == &dialect_mysql)
+        return fail(error, ERROR_EXISTS,
+                    "the target has rows that share a key, and MySQL would commit their deletion before the "
+                    "new rows come (empty the target, or drop it)");
     facts_flag(target->facts, "has_primary_key", has_primary);
     return (!repeats ||
             (removal_delete(run, gone, true, error) && removal_delete(run, run->foreign, true, error))) &&

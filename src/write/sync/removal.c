@@ -42,6 +42,19 @@ static bool check_cascade(SyncTarget *target, char *const *row, GError **error)
                  row[CHILD]));
 }
 
+/* See part/mysql-probe. `probe` is its row. */
+static bool check_hidden_keys(SyncTarget *target, char *const *probe, GError **error)
+{
+    uint64_t rows = 0;
+    facts_code(target->facts, "probe", *probe);
+    return target_execute(target, "run_probe", &rows, error) &&
+           (rows <= 1 || fail(error, ERROR_DENIED,
+                              "deleting rows may reach others through a foreign key that MySQL doesn't show "
+                              "to this user (GRANT "
+                              "REFERENCES ON *.* to it; or set mysql-sees-all = true if it has a right on "
+                              "every table that refers to this one)"));
+}
+
 bool removal_check(TableSync *run, const GPtrArray *conditions, bool replaced, GError **error)
 {
     SyncTarget *target = run->target;
@@ -49,14 +62,17 @@ bool removal_check(TableSync *run, const GPtrArray *conditions, bool replaced, G
         return true;
     g_autofree char **columns = replaced ? sync_columns_others(run, false) : g_new0(char *, 1);
     g_autoptr(GPtrArray) cascades = target_query(target, "list_cascades", error);
-    bool safe = cascades;
-    for (size_t i = 0; safe && (*columns || cascades->len) && i < conditions->len; i++) {
+    bool asks = cascades && !run->sync->dry_run && !script_says(&run->script, "mysql-sees-all", false);
+    g_autoptr(GPtrArray) probes = asks ? target_query(target, "write_probe", error) : g_ptr_array_new();
+    bool safe = cascades && probes;
+    for (size_t i = 0; safe && (*columns || cascades->len || probes->len) && i < conditions->len; i++) {
         facts_code(target->facts, "condition", conditions->pdata[i]);
         safe = run->sync->dry_run || target_execute(target, "lock_rows", NULL, error);
         for (char **column = columns; safe && *column; column++)
             safe = check_values(target, *column, error);
         for (size_t n = 0; safe && n < cascades->len; n++)
             safe = check_cascade(target, cascades->pdata[n], error);
+        safe = safe && (!probes->len || check_hidden_keys(target, probes->pdata[0], error));
     }
     return safe;
 }

@@ -147,6 +147,7 @@ bool waves_load(TableSync *run, const GPtrArray *waves, SpooledView *whole, bool
         }
         spooled_view_take_rows(whole, &read);
         spooled_view_take_rows(whole, &run->spooled);
+        engine_trim(run->sync->tree->engine);
         return true;
     }
 }
