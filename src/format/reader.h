@@ -121,7 +121,8 @@ enum {
     QUIRK_EXTRA_LINES = 1 << 15,    /* units, comments, totals or a footer */
     QUIRK_ESCAPES = 1 << 16,        /* or quotes are text, as in a dump */
     QUIRK_INVALID_TEXT = 1 << 17,
-    QUIRK_REWRITTEN = 1 << 19, /* a producer's rules made the rows, in any format */
+    QUIRK_REWRITTEN = 1 << 19,       /* a producer's rules made the rows, in any format */
+    QUIRK_DOUBTFUL_HEADER = 1 << 20, /* see first_row_recurs; other objects may yet show that it is a row */
     /* And what a Parquet object has, known from its footer. */
     QUIRK_RARE_TYPE = 1 << 11, /* UUID, interval, half float or variant */
     QUIRK_UNSIGNED = 1 << 12,

@@ -1,6 +1,7 @@
 /* Headers and names for CSV objects, from their siblings. */
 #include "schema/siblings.h"
 
+#include "format/csv/rules/words.h"
 #include "model/name.h"
 #include "model/spelled.h"
 
@@ -123,6 +124,14 @@ static bool is_in_settings(const ReadSpec *spec, const char *name)
            (select && g_strv_contains((const char *const *)select, name));
 }
 
+static bool has_usual_names(const Schema *row)
+{
+    size_t usual = 0;
+    for (const Field *field = row->fields; field < row->fields + row->count; field++)
+        usual += words_name_column(cell_span(field->name, strchr(field->name, 0), 0));
+    return 2 * usual > row->count;
+}
+
 static bool first_row_is_data(HeaderCensus *census, const ProfiledObject *object)
 {
     const ObjectProfile *profile = object->profile;
@@ -144,7 +153,7 @@ static bool first_row_is_data(HeaderCensus *census, const ProfiledObject *object
             return false;
         }
     }
-    return true;
+    return !has_usual_names(row);
 }
 
 /* The nearest header of its width, looking back first; failing that, whatever it ought to have matched. */

@@ -54,6 +54,12 @@ static bool check_object(const TableProfile *table, const ProfiledObject *object
     const ReadSpec *spec = table->spec;
     if (object->problem)
         return fail_like(error, object->problem);
+    if (object->profile && object->profile->layout.quirks & QUIRK_DOUBTFUL_HEADER) {
+        error_set(error, ERROR_BAD_DATA,
+                  "its first line may be the header or a row, since a word of it recurs in its column (set "
+                  "header to true or false)");
+        return read_spec_blame(spec, object->entry, error);
+    }
     if (object->profile && (*rejected += object->profile->rejected) > spec->settings->max_bad_rows) {
         error_set(error, ERROR_BAD_DATA,
                   "with its %" G_GUINT64_FORMAT

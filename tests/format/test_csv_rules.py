@@ -93,6 +93,9 @@ MARKED = {
     "an attribute in each row": "part,a,b\nheight,5,6\nwidth,1,2\ncolor,red,blue\nweight,3,4\n",
     "settings and their values": "key,value\nport,80\nname,shop\norder,date\n",
     "words for missing figures": "who,a,b\n" + "ann,1,2\n" * 9 + "bo,absent,absent\ncy,unknown,late\ndi,3,4\n",
+    "a name that is a value too": "name,married\nann,married\nbo,single\ncy,married\n",
+    "a survey's boxes": "who,Tea\nann,Tea\nbo,\ncy,Tea\n",
+    "text joined twice": "a,b\nx,y\n!a,b\nv,w\n!a,b\nt,u\n",
     "a gap below the header": "name,town\n!\nitem,city\nnut,oslo\n",
     "names in angle brackets": "<TICKER>,<OPEN>\nA,1\n",
 }
@@ -187,6 +190,7 @@ REFUSED = {
     "joined, with a name changed": ("id,s,t\n1,x,y\nid,s,u\n2,v,w\n", "line 3", {"skip-footer=2": 1}),
     "joined, with usual names": ("a,b\nx,1\ncity,amount\ny,2\n", "line 3", {"skip-footer=2": 1}),
     "joined, below many figures": ("a,b\n" + "1,2\n" * 8192 + "p,q\n3,4\n", "line 8194", {"skip-footer=2": 8192}),
+    "text without a header": ("a1,ok\na2,ok\na3,lost\na4,ok\n", "set header", {"header=false": 4, "header=true": 3}),
     "two signatures": (SALES + "\nPrepared by,Ann,\nAuthor,Bo,\n", "skip-footer", {"skip-footer=2": 3}),
     "late table": ("a\tb\n" + FILLER + "\nsize\tweight\n3\t4\n", "line 40003", {"skip-footer=2": 40_000}),
     "stray quote": ('id\tt\n1\t"Heroes\n2\tLow\n3\t7"\n', "line 2: a quote", {"quote=none": 3, 'quote="': 1}),
@@ -201,6 +205,12 @@ def test_a_setting_decides_what_reads_two_ways(lake, name):
     text, words, remedies = REFUSED[name]
     assert words in table(lake, {"a.csv": text}).refusal(CSV)
     assert {remedy: len(rows_of(lake, "--set", remedy)) for remedy in remedies} == remedies
+
+
+def test_other_objects_settle_a_first_row_whose_words_recur(lake):
+    table(lake, {"1.csv": "name,city,result\na,b,c\n", "2.csv": "d,oslo,ok\ne,oslo,ok\nf,oslo,ok\n"})
+    table(lake, {"3.csv": "g,bodo,lost\nh,bodo,lost\n"})
+    assert [row["name"] for row in rows_of(lake)] == list("adefgh")
 
 
 UNREADABLE = {

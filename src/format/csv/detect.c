@@ -251,12 +251,12 @@ bool csv_detect(Source *source, const ReaderRequest *request, Reader *reader, Cs
     if (!request->start)
         add_notes(&head, first_row, plan->line, reader);
     reader->layout.skip_lines = (uint32_t)(plan->line - 1);
-    reader->layout.quirks = source->bom ? QUIRK_BOM : 0;
+    reader->layout.quirks = (source->bom ? QUIRK_BOM : 0) | (head.recurs ? QUIRK_DOUBTFUL_HEADER : 0);
     if (first_row)
         pass_head(source, &head, first_row, plan, &reader->layout);
     plan->header_is_no_row = head.header && !options->declared && is_unlike_rows(&head);
-    plan->refuses_tables =
-        head.header && !options->declared && !options->has_skip_lines && !options->has_skip_footer;
+    plan->refuses_tables = !head.recurs && head.header && !options->declared && !options->has_skip_lines &&
+                           !options->has_skip_footer;
     plan->traits = traits_find(&head.sample, first_row, plan->width);
     plan->comments_guessed =
         head.titles && *head.sample.rows[0].start == '#' && !options->comment && !options->declared;

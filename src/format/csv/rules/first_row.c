@@ -5,6 +5,7 @@
 
 #define FIRST_YEAR 1900 /* that may name a column */
 #define LAST_YEAR 2100
+#define COMPARED_COLUMNS 32
 
 typedef enum {
     VOTE_NONE,
@@ -112,4 +113,40 @@ FirstRow first_row_judge(const Sample *sample, size_t row)
         count_series(sample, row, true) >= MAX(values, 3))
         return FIRST_ROW_NAMES;
     return FIRST_ROW_EITHER;
+}
+
+static bool is_same_row(const Sample *sample, size_t row, size_t other)
+{
+    /* The first cell of a file that was joined on may have a byte-order mark. */
+    for (size_t column = 0; column < MIN(sample->rows[row].span, COMPARED_COLUMNS); column++)
+        if (!csv_same_text(sample_cell(sample, row, column), sample_cell(sample, other, column)) &&
+            (column || !g_str_has_prefix(sample->rows[other].start, "\ufeff")))
+            return false;
+    return true;
+}
+
+/* Neither the header again counts, nor a survey's column, which holds its own name or nothing. */
+static bool recurs_in_column(const Sample *sample, size_t row, size_t column)
+{
+    Cell own = sample_cell(sample, row, column);
+    size_t same = 0, empty = 0, other = 0;
+    for (size_t below = row + 1; own.length && below < sample->count; below++) {
+        Cell cell = sample_cell(sample, below, column);
+        if (!csv_same_text(cell, own))
+            ++*(cell.length ? &other : &empty);
+        else
+            same += !is_same_row(sample, row, below);
+    }
+    return same > 1 && (other || !empty);
+}
+
+bool first_row_recurs(const Sample *sample, size_t row)
+{
+    size_t width = MIN(sample->rows[row].span, COMPARED_COLUMNS);
+    bool recurs = false;
+    for (size_t column = 0; width > 1 && column < width && !recurs; column++)
+        recurs = recurs_in_column(sample, row, column);
+    for (size_t column = 0; recurs && column < width; column++)
+        recurs = !words_name_column(sample_cell(sample, row, column));
+    return recurs && !sample_heads_types(sample, row);
 }

@@ -61,6 +61,8 @@ void header_find(CsvHead *head, const ReaderRequest *request)
     FirstRow first = first_row_judge(sample, head->titles);
     head->header = first == FIRST_ROW_NAMES;
     head->doubtful = first == FIRST_ROW_EITHER && !request->width && !options->declared;
+    head->recurs =
+        head->header && !request->width && !options->declared && first_row_recurs(sample, head->titles);
 }
 
 static bool is_row_of_units(const Sample *sample, size_t row)

@@ -9,6 +9,7 @@ typedef struct {
     size_t titles; /* the sample's first rows */
     bool header;   /* the row after them gives the names */
     bool doubtful; /* it may as well be a row */
+    bool recurs;   /* likewise, but the table's other objects may tell */
     size_t width;
 } CsvHead;
 
@@ -18,7 +19,7 @@ static inline void csv_head_clear(CsvHead *head)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsvHead, csv_head_clear)
 
-/* Sets `titles`, `header` and `doubtful`. */
+/* Sets all but `sample` and `width`. */
 void header_find(CsvHead *head, const ReaderRequest *request);
 
 /* Sets `first_row` to the sample's first row of data, past any units. Fails if the head reads two ways that

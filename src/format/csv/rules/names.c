@@ -174,7 +174,11 @@ bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, const
             return true;
         bool turns = figures && follows_figures(rows, row, i, settled),
              is_usual = is_usual_name(cells[i], header);
-        shared += is_in_header(cells[i], header);
+        /* A first row of text may be data, whose values come again in their places. */
+        bool stays =
+            csv_same_text(cells[i], cell_span(header->fields[i].name, strchr(header->fields[i].name, 0), 0));
+        shared +=
+            is_in_header(cells[i], header) && (!stays || plan->traits.figures || words_name_column(cells[i]));
         usual += is_usual;
         turned += turns;
         usual_turned += turns && is_usual;
