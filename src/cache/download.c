@@ -4,8 +4,6 @@
 
 #include "store/backend.h"
 
-#include <unistd.h>
-
 #define BLOCK_BYTES ((uint64_t)INPUT_HEAD)
 #define NO_BLOCK UINT64_MAX
 
@@ -69,9 +67,7 @@ static bool read_kept(Download *download, uint64_t within, char *out, size_t len
         memcpy(out, download->bytes.data + within, length);
         return true;
     }
-    g_auto(PackFile) file = {0};
-    return pack_file_open(&file, &download->segment) && segment_is_whole(&download->segment, &file) &&
-           pread(file.descriptor, out, length, (off_t)(download->segment.offset + within)) == (ssize_t)length;
+    return segment_read(&download->segment, within, out, length);
 }
 
 static bool read_blocks(Input *input, uint64_t offset, char *out, size_t length, GError **error)

@@ -5,8 +5,9 @@
 
 #include "cache/cache.h"
 #include "catalog/discovery.h"
+#include "catalog/listed.h"
 #include "catalog/notes.h"
-#include "catalog/scope.h"
+#include "catalog/partitions/levels.h"
 #include "catalog/stems.h"
 #include "state/profiles.h"
 

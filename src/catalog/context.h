@@ -26,5 +26,5 @@ static inline Visit catalog_visit(Catalog *catalog, bool fresh, const Cancel *ca
 {
     int64_t trusted = fresh ? 0 : (int64_t)catalog->ttl * G_USEC_PER_SEC;
     int64_t now = g_get_monotonic_time();
-    return (Visit){catalog, cancel, now, now - trusted, !trusted, NULL};
+    return (Visit){catalog, store_width(catalog->store), cancel, now, now - trusted, !trusted, NULL};
 }

@@ -6,7 +6,6 @@
 
 #include "base/arrays.h"
 #include "base/log.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/group.h"
 #include "catalog/layout.h"
@@ -19,26 +18,17 @@
 #define GROUPS_AT_ONCE 8
 
 typedef struct {
-    const Visit *visit;
-    GArray *found;
-    size_t first;
-} GroupListings;
-
-typedef struct {
-    const Visit *visit;
     const GPtrArray *tables;
     bool *shown;
 } PresenceChecks;
 
-static bool check_presence(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                           GError **error)
+static bool check_presence(const Visit *visit, void *data, size_t index, GError **error)
 {
     const PresenceChecks *checks = data;
-    Visit visit = visit_with(checks->visit, cancel);
     /* A table that can't be checked stays, and reading it tells why. */
-    if (!presence_check(&visit, checks->tables->pdata[index], &checks->shown[index], NULL))
+    if (!presence_check(visit, checks->tables->pdata[index], &checks->shown[index], NULL))
         checks->shown[index] = true;
-    return cancel_check(cancel, error);
+    return cancel_check(visit->cancel, error);
 }
 
 /* The named tables of a schema, or of all for NULL, that are shown. Those that are gone lose their names. */
@@ -51,9 +41,8 @@ static GPtrArray *shown_tables(const Visit *visit, const char *schema, GError **
         const Table *table = tables->pdata[i];
         probes |= table->public.settings->drop_on_delete || !table->remembered;
     }
-    PresenceChecks checks = {visit, tables, shown};
-    if (!parallel_for(tables->len, probes ? store_width(visit->catalog->store) : 1, check_presence, &checks,
-                      visit->cancel, error))
+    if (!visit_each(visit, tables->len, probes ? 0 : 1, check_presence, &(PresenceChecks){tables, shown},
+                    error))
         return NULL;
     GPtrArray *result = g_ptr_array_new();
     for (size_t i = 0; i < tables->len; i++)
@@ -69,23 +58,17 @@ static bool remove_gone_tables(const Visit *visit, const char *schema, GError **
     return tables != NULL;
 }
 
-static bool list_group(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                       GError **error)
+static bool list_group(const Visit *visit, void *data, size_t index, GError **error)
 {
-    const GroupListings *work = data;
-    GroupMembers *members = &g_array_index(work->found, GroupMembers, work->first + index);
+    GroupMembers *members = (GroupMembers *)data + index;
     g_autofree char *home = members->home;
-    Visit visit = visit_with(work->visit, cancel);
-    GError *cause = NULL;
-    if (group_list(&visit, home, NULL, members, &cause))
+    g_autoptr(GError) cause = NULL;
+    if (group_list(visit, home, NULL, members, &cause))
         return true;
-    if (!*home || error_is(cause, ERROR_CANCELLED)) {
-        g_propagate_error(error, cause);
-        return false;
-    }
+    if (!*home || error_is(cause, ERROR_CANCELLED))
+        return fail_with(error, &cause);
     log_warning("%s can't be listed, so tables may be missing: %s", home, cause->message);
     g_ptr_array_add(members->notes, g_strdup_printf("%s can't be listed: %s.", home, cause->message));
-    g_error_free(cause);
     return true;
 }
 
@@ -111,9 +94,8 @@ static GArray *discover_all(const Visit *visit, GError **error)
 
     for (size_t first = 0, end; first < found->len; first = end) {
         end = found->len;
-        GroupListings work = {visit, found, first};
-        if (!parallel_for(end - first, MIN(GROUPS_AT_ONCE, store_width(catalog->store)), list_group, &work,
-                          visit->cancel, error))
+        if (!visit_each(visit, end - first, GROUPS_AT_ONCE, list_group,
+                        &g_array_index(found, GroupMembers, first), error))
             return NULL;
         for (size_t i = first; i < end; i++) {
             const GPtrArray *groups = g_array_index(found, GroupMembers, i).groups;

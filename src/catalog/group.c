@@ -1,7 +1,7 @@
 /* Sorting a group's entries into tables, groups and what is left over. */
 #include "catalog/group.h"
 
-#include "base/parallel.h"
+#include "base/arrays.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/live/accounts.h"
@@ -16,11 +16,6 @@ typedef struct {
     const char *directory;
     LayoutDecision decision;
 } Subdirectory;
-
-typedef struct {
-    const Visit *visit;
-    GPtrArray *undecided; /* Subdirectory */
-} PendingDecisions;
 
 char *group_table_name(const Catalog *catalog, const TableOrigin *origin)
 {
@@ -68,13 +63,10 @@ static bool add_shard_tables(const Visit *visit, const Shards *shards, const cha
     return roots != NULL;
 }
 
-static bool decide(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                   GError **error)
+static bool decide(const Visit *visit, void *data, size_t index, GError **error)
 {
-    const PendingDecisions *work = data;
-    Subdirectory *subdirectory = work->undecided->pdata[index];
-    Visit visit = visit_with(work->visit, cancel);
-    return layout_decision(&visit, subdirectory->directory, &subdirectory->decision, error);
+    Subdirectory *subdirectory = ((Subdirectory **)data)[index];
+    return layout_decision(visit, subdirectory->directory, &subdirectory->decision, error);
 }
 
 static void subdirectory_free(void *data)
@@ -119,8 +111,7 @@ static bool add_word_directories(const Visit *visit, const GPtrArray *words, con
         if (!layout_known(catalog, subdirectory->directory, &subdirectory->decision))
             g_ptr_array_add(undecided, subdirectory);
     }
-    PendingDecisions work = {visit, undecided};
-    if (!parallel_for(undecided->len, store_width(catalog->store), decide, &work, visit->cancel, error))
+    if (!visit_each(visit, undecided->len, 0, decide, undecided->pdata, error))
         return false;
     for (size_t i = 0; i < all->len; i++)
         add_subdirectory(catalog, members, all->pdata[i]);
@@ -142,8 +133,7 @@ static void add_loose_tables(const Catalog *catalog, const DirectoryEntries *ent
 }
 
 /* The value is a Sifted. */
-static bool make_produced(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                          MemoResult *made, GError **error)
+static bool make_produced(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     Sifted *sifted = made->value = g_new0(Sifted, 1);
     g_auto(Listing) listing = {0};
@@ -250,10 +240,10 @@ bool group_list(const Visit *visit, const char *home, const char *only, GroupMem
     const Shards *shards = shards_of_home(catalog, home);
     *members = (GroupMembers){.home = g_strdup(home),
                               .schema = shards ? g_strdup(shards->name) : layout_schema_name(catalog, home),
-                              .candidates = g_array_new(FALSE, FALSE, sizeof(TableCandidate)),
+                              .candidates = array_of(TableCandidate, candidate_clear),
                               .groups = g_ptr_array_new_with_free_func(g_free),
                               .notes = g_ptr_array_new_with_free_func(g_free)};
-    g_array_set_clear_func(members->candidates, candidate_clear);
+
     if (shards)
         return add_shard_tables(visit, shards, only, members, error);
 

@@ -2,7 +2,7 @@
  * each name. */
 #include "catalog/heads.h"
 
-#include "base/parallel.h"
+#include "base/arrays.h"
 #include "model/name.h"
 #include "state/profiles.h"
 #include "table/producers/producer.h"
@@ -13,7 +13,6 @@
 enum { HEAD_NAMED = 'n', HEAD_HEADERLESS = 'h', HEAD_UNREADABLE = 'u' };
 
 typedef struct {
-    Store *store;
     const TableSettings *settings;
     GArray *heads;
     StoredProfile *stored;
@@ -27,9 +26,7 @@ void head_clear(Head *head)
 
 GArray *heads_new(void)
 {
-    GArray *heads = g_array_new(FALSE, TRUE, sizeof(Head));
-    g_array_set_clear_func(heads, (GDestroyNotify)head_clear);
-    return heads;
+    return array_of(Head, head_clear);
 }
 
 GBytes *head_describe(const Schema *fields, const ObjectLayout *layout)
@@ -77,19 +74,15 @@ static GBytes *read_head(Store *store, const Object *object, const TableSettings
     return head_describe(&reader->schema, &reader->layout);
 }
 
-static bool read_missing_head(void *data, size_t task, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                              GError **error)
+static bool read_missing_head(const Visit *visit, void *data, size_t task, GError **error)
 {
     HeadReads *reads = data;
     size_t index = g_array_index(reads->missing, size_t, task);
     const Object *object = g_array_index(reads->heads, Head, index).object;
     g_autoptr(GError) cause = NULL;
-    GBytes *head = read_head(reads->store, object, reads->settings, cancel, &cause);
-    if (error_is_passing(cause)) {
-        g_autofree char *url = store_url(reads->store, object);
-        g_propagate_prefixed_error(error, g_steal_pointer(&cause), "%s: ", url);
-        return false;
-    }
+    GBytes *head = read_head(visit->catalog->store, object, reads->settings, visit->cancel, &cause);
+    if (error_is_passing(cause))
+        return fail_with(error, &cause) || store_blame(visit->catalog->store, object, error);
     /* Nothing is saved of an object that is denied or has changed: the same version may yet be read. */
     reads->stored[index].profile = error_is_content(cause) ? g_bytes_new((char[]){HEAD_UNREADABLE}, 1) : head;
     return true;
@@ -134,9 +127,8 @@ bool heads_read(const Visit *visit, const char *owner, const TableSettings *sett
         if (!stored[i].profile)
             g_array_append_val(missing, i);
 
-    HeadReads reads = {catalog->store, settings, heads, stored, missing};
-    bool read = parallel_for(missing->len, store_width(catalog->store), read_missing_head, &reads,
-                             visit->cancel, error);
+    bool read = visit_each(visit, missing->len, 0, read_missing_head,
+                           &(HeadReads){settings, heads, stored, missing}, error);
     if (missing->len)
         state_save_profiles(catalog->state, owner, &settings->content, stored, heads->len);
     for (size_t i = 0; i < heads->len; i++) {

@@ -168,8 +168,7 @@ static TableSettings *settings_as_table(const Catalog *catalog, const char *dire
     return settings_for_table(catalog->settings, schema, name, directory);
 }
 
-static bool make_guess(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                       MemoResult *made, GError **error)
+static bool make_guess(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     made->value = g_new0(LayoutGuess, 1);
     return guess_directory(visit, request->directory, request->data, made->value, error);

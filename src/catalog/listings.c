@@ -58,8 +58,7 @@ static void weigh(const Listing *listing, MemoResult *made)
         made->weight += strlen(listing->directories->pdata[i]) + STRING_OVERHEAD;
 }
 
-static bool make_level(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                       MemoResult *made, GError **error)
+static bool make_level(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     Listing *listing = made->value = g_new0(Listing, 1);
     ListOptions options = {.max_entries = request->limit ? FIRST_PAGE_ENTRIES : 0};
@@ -84,8 +83,7 @@ MemoEntry *listings_first_page(const Visit *visit, const char *directory, GError
     return visit_get(visit->catalog->listings, visit, &request, error);
 }
 
-static bool make_outer_level(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                             MemoResult *made, GError **error)
+static bool make_outer_level(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     Listing *listing = made->value = g_new0(Listing, 1);
     ListOptions options = {.max_entries = request->limit ? FIRST_PAGE_ENTRIES : 0};
@@ -93,9 +91,7 @@ static bool make_outer_level(const Visit *visit, const MemoRequest *request, G_G
     if (!store_list(visit->catalog->outer, request->detail, &options, listing, visit->cancel, &cause))
         *listing = (Listing){g_array_new(FALSE, FALSE, sizeof(Object)), g_ptr_array_new(), true};
     weigh(listing, made);
-    if (!error_is_passing(cause))
-        return true;
-    return fail_with(error, &cause);
+    return !error_is_passing(cause) || fail_with(error, &cause);
 }
 
 MemoEntry *listings_outer(const Visit *visit, const char *directory, bool whole, GError **error)

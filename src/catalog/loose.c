@@ -1,6 +1,7 @@
 /* Grouping loose files by stem. That is done once for each listing, not once for each table. */
 #include "catalog/loose.h"
 
+#include "base/arrays.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/members.h"
@@ -30,14 +31,6 @@ static void loose_free(void *data)
     g_free(loose);
 }
 
-static GPtrArray *array_of(GHashTable *arrays, const char *stem)
-{
-    GPtrArray *array = g_hash_table_lookup(arrays, stem);
-    if (!array)
-        g_hash_table_insert(arrays, g_strdup(stem), array = g_ptr_array_new());
-    return array;
-}
-
 static TableSettings *settings_of(const Catalog *catalog, const char *group, const char *table)
 {
     g_autofree char *schema = layout_schema_name(catalog, group);
@@ -60,7 +53,7 @@ static bool makes_table(const Grouping *grouping, const Object *object, const ch
 static void add_file(Grouping *grouping, Object *object)
 {
     g_autofree char *stem = layout_stem(grouping->visit->catalog, grouping->group, object);
-    GPtrArray *files = array_of(grouping->loose->files, stem);
+    GPtrArray *files = array_under(grouping->loose->files, stem, NULL);
     g_ptr_array_add(files, object);
     if (makes_table(grouping, object, stem) && g_hash_table_add(grouping->named, files))
         g_ptr_array_add(grouping->loose->stems, g_steal_pointer(&stem));
@@ -128,7 +121,7 @@ static size_t add_members(Grouping *grouping, const GPtrArray *archives, GArray 
     g_autoptr(GList) stems = g_hash_table_get_keys(split->stems);
     for (GList *stem = stems; stem; stem = stem->next)
         if (g_strcmp0(stem->data, whole) != 0)
-            g_ptr_array_extend(array_of(grouping->loose->files, stem->data), unknown, NULL, NULL);
+            g_ptr_array_extend(array_under(grouping->loose->files, stem->data, NULL), unknown, NULL, NULL);
     return weight;
 }
 
@@ -215,8 +208,7 @@ static GHashTable *table_by_stem(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
-static bool make_loose(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                       MemoResult *made, GError **error)
+static bool make_loose(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     const char *group = request->directory;
     MemoEntry *listing = listings_level(visit, group, error);
@@ -225,12 +217,12 @@ static bool make_loose(const Visit *visit, const MemoRequest *request, G_GNUC_UN
     LooseFiles *loose = made->value = g_new(LooseFiles, 1);
     *loose = (LooseFiles){listing,
                           g_ptr_array_new_with_free_func(g_free),
-                          table_by_stem((GDestroyNotify)g_ptr_array_unref),
+                          arrays_by_text(),
                           table_by_stem((GDestroyNotify)g_array_unref),
                           table_by_stem(g_free),
                           {0}};
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) archives = table_by_stem((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) archives = arrays_by_text();
     g_autoptr(TableSettings) common = settings_of(visit->catalog, group, "*");
     Grouping grouping = {visit, group, loose, named, common};
     const GArray *objects = ((const Listing *)listing->value)->objects;
@@ -242,13 +234,14 @@ static bool make_loose(const Visit *visit, const MemoRequest *request, G_GNUC_UN
         bool is_archive = archive_kind_of(object->key) && !directory_object_junk(object, strlen(group));
         g_autofree char *stem = is_archive ? directory_stem(object->key) : NULL;
         if (stem)
-            g_ptr_array_add(array_of(archives, stem), object);
+            g_ptr_array_add(array_under(archives, stem, NULL), object);
         else
             add_file(&grouping, object);
     }
     g_autoptr(GList) stems = g_list_sort(g_hash_table_get_keys(archives), (GCompareFunc)strcmp);
     for (GList *stem = stems; stem; stem = stem->next)
-        if (!add_archives(&grouping, stem->data, array_of(archives, stem->data), &made->weight, error))
+        if (!add_archives(&grouping, stem->data, array_under(archives, stem->data, NULL), &made->weight,
+                          error))
             return false;
     return true;
 }

@@ -2,7 +2,6 @@
 #include "catalog/members.h"
 
 #include "base/arrays.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "codec/archive/limits.h"
 #include "format/xlsx/workbook.h"
@@ -56,10 +55,7 @@ static bool add_members(const Visit *visit, const Object *archive, GArray *objec
     g_autoptr(MemoEntry) turn = memo_claim(catalog->unpacker.turns, name, NULL, visit->cancel, error);
     if (!turn)
         return false;
-    g_auto(Buffer) fields = {0};
-    digest_add_text(&fields, archive->etag);
-    digest_add_number(&fields, archive->size);
-    StoredProfile stored = {archive->key, digest_of(&fields), NULL};
+    StoredProfile stored = stored_object(archive);
     state_load_profiles(catalog->state, INDEX_OWNER, &(Digest){0}, &stored, 1);
     g_autoptr(GBytes) known = stored.profile;
     if (known && archive_add_members(&catalog->unpacker, archive, known, objects))
@@ -103,12 +99,10 @@ static bool expand(Expansion *expansion, const Object *archive, unsigned depth, 
     return true;
 }
 
-static bool expand_stored(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                          GError **error)
+static bool expand_stored(const Visit *visit, void *data, size_t index, GError **error)
 {
     Expansion *place = (Expansion *)data + index, expansion = *place;
-    Visit visit = visit_with(place->visit, cancel);
-    expansion.visit = &visit;
+    expansion.visit = visit;
     g_autoptr(GError) cause = NULL;
     if (expand(&expansion, place->archive, 1, &cause))
         return true;
@@ -116,7 +110,7 @@ static bool expand_stored(void *data, size_t index, G_GNUC_UNUSED unsigned worke
         return fail_with(error, &cause);
     g_array_set_size(place->objects, 0);
     g_autoptr(GBytes) refusal = archive_index(NULL, cause);
-    return archive_add_members(&visit.catalog->unpacker, place->archive, refusal, place->objects);
+    return archive_add_members(&visit->catalog->unpacker, place->archive, refusal, place->objects);
 }
 
 /* A bucket may hold both a.zip and a.zip/b.csv. */
@@ -176,8 +170,7 @@ bool members_expand(const Visit *visit, const DirectoryRules *rules, size_t from
     }
     if (!expansions->len)
         return true;
-    if (!parallel_for(expansions->len, store_width(visit->catalog->store), expand_stored, expansions->data,
-                      visit->cancel, error))
+    if (!visit_each(visit, expansions->len, 0, expand_stored, expansions->data, error))
         return false;
     replace_archives(objects, expansions);
     return check_distinct(objects, error);

@@ -1,16 +1,15 @@
 /* Recursive listings of a scope's locations, put together as one snapshot. */
 #include "catalog/plain.h"
 
-#include "base/parallel.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
 #include "catalog/live/accounts.h"
 #include "catalog/live/metadata.h"
 #include "catalog/live/narrowing.h"
 #include "catalog/live/sift.h"
-#include "catalog/locations.h"
 #include "catalog/loose.h"
 #include "catalog/members.h"
+#include "catalog/partitions/locations.h"
 #include "catalog/shards.h"
 #include "model/sortkey.h"
 #include "state/profiles.h"
@@ -18,25 +17,16 @@
 #define LIMIT_GROWTH 8
 
 typedef struct {
-    const Visit *visit;
     const Location *locations;
     ListOptions options;
     Listing *listings;
 } LocationListings;
 
-typedef struct {
-    const Visit *visit;
-    const GPtrArray *roots;
-} RootCheck;
-
 /* A log beside the partition that is read would not turn up in that partition's listing. */
-static bool check_root(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                       GError **error)
+static bool check_root(const Visit *visit, void *data, size_t index, GError **error)
 {
-    const RootCheck *check = data;
-    const char *directory = ((const Partition *)check->roots->pdata[index])->directory;
-    Visit visit = visit_with(check->visit, cancel);
-    g_autoptr(MemoEntry) cached = metadata_of(&visit, directory, error);
+    const char *directory = ((const Partition **)data)[index]->directory;
+    g_autoptr(MemoEntry) cached = metadata_of(visit, directory, error);
     if (!cached)
         return false;
     const DirectoryMetadata *metadata = cached->value;
@@ -44,16 +34,13 @@ static bool check_root(void *data, size_t index, G_GNUC_UNUSED unsigned worker, 
         return directory_refuse_inner_table(directory, error);
     if (metadata->unread_log)
         return directory_refuse_log(metadata->unread_log, error);
-    return metadata_check_ancestors(&visit, directory, error);
+    return metadata_check_ancestors(visit, directory, error);
 }
 
 static GBytes *load_schema_file(const Visit *visit, const Table *table, const Object *object, GError **error)
 {
     Catalog *catalog = visit->catalog;
-    g_auto(Buffer) fields = {0};
-    digest_add_text(&fields, object->etag);
-    digest_add_number(&fields, object->size);
-    StoredProfile stored = {object->key, digest_of(&fields), NULL};
+    StoredProfile stored = stored_object(object);
     g_autofree char *owner = table_heads_owner(table);
     state_load_profiles(catalog->state, owner, &table->public.settings->content, &stored, 1);
     if (!stored.profile &&
@@ -87,12 +74,11 @@ static bool declare(const Visit *visit, const Table *table, Snapshot *snapshot, 
            (directory_declare(snapshot, text, error) || store_blame(visit->catalog->store, object, error));
 }
 
-static bool list_location(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                          GError **error)
+static bool list_location(const Visit *visit, void *data, size_t index, GError **error)
 {
     const LocationListings *batch = data;
-    return store_list(batch->visit->catalog->store, batch->locations[index].directory, &batch->options,
-                      &batch->listings[index], cancel, error);
+    return store_list(visit->catalog->store, batch->locations[index].directory, &batch->options,
+                      &batch->listings[index], visit->cancel, error);
 }
 
 /* Takes a listing off what is left of the limits; false once they are used up. */
@@ -151,15 +137,14 @@ static bool add_listing(SnapshotDraft *draft, const Location *location, Listing 
 static bool add_locations(SnapshotDraft *draft, const GArray *locations, ListOptions left, GError **error)
 {
     const Visit *visit = draft->visit;
-    unsigned width = store_width(visit->catalog->store);
-    size_t count = left.max_entries || left.max_bytes ? 1 : 4 * (size_t)width;
+    size_t most = 4 * (size_t)visit->width, count = left.max_entries || left.max_bytes ? 1 : most;
     bool going = true, added = true;
     for (size_t first = 0; first < locations->len && going && added;
-         first += count, count = MIN(2 * count, 4 * (size_t)width)) {
+         first += count, count = MIN(2 * count, most)) {
         count = MIN(count, locations->len - first);
         g_autofree Listing *listings = g_new0(Listing, count);
-        LocationListings batch = {visit, &g_array_index(locations, Location, first), left, listings};
-        added = parallel_for(count, width, list_location, &batch, visit->cancel, error);
+        LocationListings batch = {&g_array_index(locations, Location, first), left, listings};
+        added = visit_each(visit, count, 0, list_location, &batch, error);
         for (size_t i = 0; i < count; i++) {
             if (added && going) {
                 going = reduce_limits(&left, &listings[i]);
@@ -232,11 +217,11 @@ Snapshot *plain_snapshot(const Visit *visit, const Table *table, const char *pat
     g_auto(Locations) locations = {0};
     if (!locations_find_all(visit, table, path, &locations, error))
         return NULL;
-    RootCheck check = {visit, locations.roots};
+
     /* Whole shards aren't checked: there are many, and the recursive listing of each shows its log anyway. */
     bool whole_shards = table->origin.kind == TABLE_SHARDS && locations.depth <= SHARDS_LEVELS;
-    if (!parallel_for(whole_shards ? 0 : locations.roots->len, store_width(catalog->store), check_root,
-                      &check, visit->cancel, error) ||
+    if (!visit_each(visit, whole_shards ? 0 : locations.roots->len, 0, check_root, locations.roots->pdata,
+                    error) ||
         (table->origin.kind == TABLE_PARTITIONS && !*path &&
          !locations_descend(visit, table, &locations, error)))
         return NULL;

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "catalog/layout.h"
 #include "catalog/listings.h"
-#include "catalog/locations.h"
 #include "catalog/loose.h"
+#include "catalog/partitions/locations.h"
 #include "catalog/registry.h"
 #include "catalog/shards.h"
 
@@ -42,6 +42,7 @@ static bool check_layout(const Visit *visit, const TableOrigin *origin, bool *fi
            (!*fits || !whole || check_decision(visit, origin->directory, false, fits, error));
 }
 
+/* Whether the listings still show the table's directory or files. */
 static bool check_listed(const Visit *visit, const Table *table, bool *listed, GError **error)
 {
     const TableOrigin *origin = &table->origin;
@@ -73,8 +74,7 @@ static bool check_listed(const Visit *visit, const Table *table, bool *listed, G
 }
 
 /* The value is non-NULL if the directory holds more than markers and empty directories. */
-static bool make_occupied(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                          MemoResult *made, GError **error)
+static bool make_occupied(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     g_auto(Listing) listing = {0};
     ListOptions options = {.recursive = true, .max_entries = PROBE_OBJECTS};

@@ -1,11 +1,9 @@
-/* A table or one of its partitions: what lies in it, its versions and its objects. */
+/* What a path names: a table or one of its partitions, perhaps at a version, and a selection. */
 #pragma once
 
-#include "catalog/snapshot_options.h"
 #include "catalog/table.h"
 #include "model/selection.h"
 #include "state/recorded.h"
-#include "table/logged.h"
 
 /* A table, or a part of it. */
 typedef struct {
@@ -24,35 +22,6 @@ char *scope_path(const Scope *scope);
 
 /* Whether an object of the table lies in the partition, and is one that the selection allows. */
 bool scope_has_object(const Scope *scope, const TableObject *entry);
-
-/* What a directory of the tree shows of a scope. Costs one listing of that level, or a table format's
- * metadata. */
-typedef struct {
-    GPtrArray *partitions; /* "key=value" names of the next level, in byte order */
-    int64_t mtime;         /* of the newest object seen on this level; 0 if none */
-} CatalogLevel;
-
-/* A partition that doesn't exist is ERROR_NOT_FOUND. A table that can't be mapped has a level all the same.
- */
-bool catalog_level(Catalog *catalog, const Scope *scope, CatalogLevel *level, const Cancel *cancel,
-                   GError **error);
-void catalog_level_clear(CatalogLevel *level);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CatalogLevel, catalog_level_clear)
-
-/* Whether a partition exists, else ERROR_NOT_FOUND. Cheap however many siblings it has. A listing that
- * lacks it is not trusted, as it may have just arrived. */
-bool catalog_find_partition(Catalog *catalog, const Scope *scope, const Cancel *cancel, GError **error);
-
-/* Whether the table is Iceberg or Delta, and so has versions. */
-bool catalog_keeps_log(Catalog *catalog, CatalogTable *table, bool *logged, const Cancel *cancel,
-                       GError **error);
-GArray *catalog_versions(Catalog *catalog, CatalogTable *table, const Cancel *cancel, GError **error);
-
-/* The scope's objects, skipped ones included. A table that can't be mapped (a log that we don't read,
- * unrelated stems side by side) is ERROR_UNSUPPORTED with the reason. Whether objects differ in format is
- * found by reading them, and so is left to the caller. */
-Snapshot *catalog_snapshot(Catalog *catalog, const Scope *scope, const SnapshotOptions *options,
-                           const Cancel *cancel, GError **error);
 
 /* NULL if the table has none of that id. Counts as a use. */
 RecordedSnapshot *catalog_load_recorded(Catalog *catalog, CatalogTable *table, const char *id);

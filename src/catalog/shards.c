@@ -2,7 +2,6 @@
 #include "catalog/shards.h"
 
 #include "base/arrays.h"
-#include "base/parallel.h"
 #include "catalog/listings.h"
 #include "settings/ini.h"
 #include "table/file_name.h"
@@ -12,11 +11,6 @@ typedef struct {
     DirectoryEntries entries;
     GError *error;
 } ShardListing;
-
-typedef struct {
-    const Visit *visit;
-    GArray *shards;
-} ShardListings;
 
 char *shards_home(const Shards *shards)
 {
@@ -67,14 +61,11 @@ static void shard_clear(void *data)
     g_clear_error(&shard->error);
 }
 
-static bool list_shard(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                       GError **error)
+static bool list_shard(const Visit *visit, void *data, size_t index, GError **error)
 {
-    const ShardListings *work = data;
-    ShardListing *shard = &g_array_index(work->shards, ShardListing, index);
-    Visit visit = visit_with(work->visit, cancel);
-    return listings_entries(&visit, shard->directory, false, NULL, &shard->entries, &shard->error) ||
-           cancel_check(cancel, error);
+    ShardListing *shard = (ShardListing *)data + index;
+    return listings_entries(visit, shard->directory, false, NULL, &shard->entries, &shard->error) ||
+           cancel_check(visit->cancel, error);
 }
 
 static void add_name_level(Partition *root, const char *key, const char *directory)
@@ -117,9 +108,7 @@ GPtrArray *shards_roots(const Visit *visit, const Shards *shards, GPtrArray *not
             g_array_append_val(picked, ((ShardListing){.directory = directories->pdata[i]}));
     if (notes && !picked->len)
         g_ptr_array_add(notes, g_strdup_printf("No directory matches [shards %s].", shards->name));
-    ShardListings work = {visit, picked};
-    if (!parallel_for(picked->len, store_width(visit->catalog->store), list_shard, &work, visit->cancel,
-                      error))
+    if (!visit_each(visit, picked->len, 0, list_shard, picked->data, error))
         return NULL;
 
     g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);
@@ -141,23 +130,17 @@ char *shards_table_name(const Shards *shards, const Partition *root)
     return file_name_of(stripped);
 }
 
-static bool make_roots(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                       MemoResult *made, GError **error)
+static bool make_roots(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     const Shards *shards = request->data;
     g_autoptr(GPtrArray) all = shards_roots(visit, shards, NULL, error);
     if (!all)
         return false;
-    GHashTable *by_table = made->value =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *by_table = made->value = arrays_by_text();
     g_ptr_array_set_free_func(all, NULL);
     for (size_t i = 0; i < all->len; i++) {
         g_autofree char *name = shards_table_name(shards, all->pdata[i]);
-        GPtrArray *roots = g_hash_table_lookup(by_table, name);
-        if (!roots)
-            g_hash_table_insert(by_table, g_steal_pointer(&name),
-                                roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free));
-        g_ptr_array_add(roots, all->pdata[i]);
+        g_ptr_array_add(array_under(by_table, name, (GDestroyNotify)partition_free), all->pdata[i]);
     }
     made->weight = (size_t)all->len * PARTITION_WEIGHT;
     return true;

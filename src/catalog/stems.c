@@ -17,7 +17,7 @@ GPtrArray *stems_pick(const GPtrArray *objects, size_t most)
     return picked;
 }
 
-/* The objects that are read, as an array of Object for each directory that has several. */
+/* The objects that are read, as an array of Object for each partition. */
 static GPtrArray *objects_by_partition(const Snapshot *snapshot)
 {
     GPtrArray *arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -70,6 +70,12 @@ static char *describe_unrelated(const Head *one, const Head *other)
                            first, second);
 }
 
+/* A headerless object of another width is refused row by row, as the settings say. */
+static bool clash(const Head *one, const Head *other)
+{
+    return !one->headerless && !other->headerless && heads_unrelated(one, other);
+}
+
 static bool may_mix_stems(const Table *table, const Snapshot *snapshot)
 {
     char **include = table->public.settings->include;
@@ -97,8 +103,7 @@ bool stems_check(const Visit *visit, const Table *table, const Snapshot *snapsho
         partition += i == g_array_index(ends, guint, partition);
         for (guint j = i + 1; j < g_array_index(ends, guint, partition) && !*refusal; j++) {
             const Head *one = &g_array_index(heads, Head, i), *other = &g_array_index(heads, Head, j);
-            /* A headerless object of another width is refused row by row, as the settings say. */
-            if (!one->headerless && !other->headerless && heads_unrelated(one, other))
+            if (clash(one, other))
                 *refusal = describe_unrelated(one, other);
         }
     }
@@ -111,41 +116,41 @@ typedef struct {
     GArray *heads;
 } PartitionHeads;
 
-static PartitionHeads *neighbours_of(GHashTable *partitions, const Partition *partition)
+static PartitionHeads *partition_heads_of(GHashTable *partitions, const Partition *partition)
 {
-    PartitionHeads *neighbours = g_hash_table_lookup(partitions, partition);
-    if (neighbours)
-        return neighbours;
-    neighbours = g_new(PartitionHeads, 1);
-    *neighbours = (PartitionHeads){
+    PartitionHeads *known = g_hash_table_lookup(partitions, partition);
+    if (known)
+        return known;
+    known = g_new(PartitionHeads, 1);
+    *known = (PartitionHeads){
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL), heads_new()};
-    g_hash_table_insert(partitions, (Partition *)partition, neighbours);
-    return neighbours;
+    g_hash_table_insert(partitions, (Partition *)partition, known);
+    return known;
 }
 
-static void neighbours_free(void *data)
+static void partition_heads_free(void *data)
 {
-    PartitionHeads *neighbours = data;
-    g_hash_table_unref(neighbours->stems);
-    g_hash_table_unref(neighbours->descriptions);
-    g_array_unref(neighbours->heads);
-    g_free(neighbours);
+    PartitionHeads *known = data;
+    g_hash_table_unref(known->stems);
+    g_hash_table_unref(known->descriptions);
+    g_array_unref(known->heads);
+    g_free(known);
 }
 
-static bool neighbours_admit(PartitionHeads *neighbours, const ObjectHead *found, GError **error)
+static bool partition_heads_admit(PartitionHeads *known, const ObjectHead *found, GError **error)
 {
-    if (!g_hash_table_add(neighbours->stems, directory_object_stem(&found->entry->object)))
+    if (!g_hash_table_add(known->stems, directory_object_stem(&found->entry->object)))
         return true;
     GBytes *description = head_describe(found->fields, found->layout);
-    if (!g_hash_table_add(neighbours->descriptions, description))
+    if (!g_hash_table_add(known->descriptions, description))
         return true;
     Head head = {.object = &found->entry->object};
     head_parse(description, &head);
-    g_array_append_val(neighbours->heads, head);
-    for (guint i = 0; !head.headerless && i < MIN(neighbours->heads->len - 1, STEM_KINDS); i++) {
-        const Head *other = &g_array_index(neighbours->heads, Head, i);
-        if (!other->headerless && heads_unrelated(other, &head)) {
+    g_array_append_val(known->heads, head);
+    for (guint i = 0; i < MIN(known->heads->len - 1, STEM_KINDS); i++) {
+        const Head *other = &g_array_index(known->heads, Head, i);
+        if (clash(other, &head)) {
             g_autofree char *refusal = describe_unrelated(other, &head);
             return fail(error, ERROR_UNSUPPORTED, "%s", refusal);
         }
@@ -158,9 +163,10 @@ bool catalog_check_heads(CatalogTable *table, const Snapshot *snapshot, const Ob
 {
     if (may_mix_stems((const Table *)table, snapshot))
         return true;
-    g_autoptr(GHashTable) partitions = g_hash_table_new_full(NULL, NULL, NULL, neighbours_free);
+    g_autoptr(GHashTable) partitions = g_hash_table_new_full(NULL, NULL, NULL, partition_heads_free);
     for (size_t i = 0; i < count; i++)
-        if (!neighbours_admit(neighbours_of(partitions, heads[i].entry->partition), &heads[i], error))
+        if (!partition_heads_admit(partition_heads_of(partitions, heads[i].entry->partition), &heads[i],
+                                   error))
             return false;
     return true;
 }

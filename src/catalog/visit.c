@@ -1,7 +1,30 @@
-/* Which values of a memo a visit trusts, and making those that it lacks. */
+/* Which values of a memo a visit trusts, making those that it lacks, and doing so in parallel. */
 #include "catalog/visit.h"
 
+#include "base/parallel.h"
+
 #include <string.h>
+
+typedef struct {
+    const Visit *visit;
+    VisitTask task;
+    void *data;
+} VisitLoop;
+
+static bool run_task(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
+                     GError **error)
+{
+    const VisitLoop *loop = data;
+    Visit visit = *loop->visit;
+    visit.cancel = cancel;
+    return loop->task(&visit, loop->data, index, error);
+}
+
+bool visit_each(const Visit *visit, size_t count, unsigned most, VisitTask task, void *data, GError **error)
+{
+    return parallel_for(count, MIN(most ?: visit->width, visit->width), run_task,
+                        &(VisitLoop){visit, task, data}, visit->cancel, error);
+}
 
 static bool is_trusted(const MemoEntry *entry, const void *data)
 {
@@ -32,9 +55,8 @@ static void make(MemoEntry *entry, const Visit *visit, const MemoRequest *reques
     _Atomic int64_t oldest = entry->started;
     Visit inner = *visit;
     inner.oldest = &oldest;
-    MemoResult result = {0};
-    request->kind->make(&inner, request, previous && !previous->error ? previous->value : NULL, &result,
-                        &entry->error);
+    MemoResult result = {.previous = previous && !previous->error ? previous->value : NULL};
+    request->kind->make(&inner, request, &result, &entry->error);
     entry->as_of = oldest;
     /* A value that came out whole despite its limit serves every request. */
     if (request->limit && !result.partial && !entry->error) {

@@ -7,21 +7,28 @@
 /* How new the values must be for one call on the catalog. Times are monotonic microseconds. */
 typedef struct {
     struct Catalog *catalog;
+    unsigned width; /* how many requests are worth having under way */
     const Cancel *cancel;
     int64_t began, since;
     bool strict; /* the listing must have begun since then; otherwise it is enough that it ended */
     _Atomic int64_t *oldest; /* if not NULL, is lowered to the time of each value that is used */
 } Visit;
 
-/* The same visit, for a task with a token of its own. */
-static inline Visit visit_with(const Visit *visit, const Cancel *cancel)
+/* The same visit, but trusting only what has been listed since it began. */
+static inline Visit visit_distrusting(Visit visit)
 {
-    Visit copy = *visit;
-    copy.cancel = cancel;
-    return copy;
+    visit.since = visit.began;
+    visit.strict = true;
+    return visit;
 }
 
+/* As parallel_for, as wide as the store allows, and as `most` unless that is 0. Each task gets the visit with
+ * a token of its own. */
+typedef bool (*VisitTask)(const Visit *visit, void *data, size_t index, GError **error);
+bool visit_each(const Visit *visit, size_t count, unsigned most, VisitTask task, void *data, GError **error);
+
 typedef struct {
+    void *previous; /* given: the whole value that is no longer trusted, or NULL */
     void *value;
     size_t weight; /* in bytes, roughly */
     bool partial;  /* it stopped at the request's limit */
@@ -31,10 +38,8 @@ typedef struct MemoRequest MemoRequest;
 
 typedef struct {
     const char *name;
-    /* `previous` is the whole value that is no longer trusted, or NULL. The value is freed even on failure.
-     */
-    bool (*make)(const Visit *visit, const MemoRequest *request, void *previous, MemoResult *made,
-                 GError **error);
+    /* The value is freed even on failure. */
+    bool (*make)(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error);
     GDestroyNotify free;
 } MemoKind;
 

@@ -23,23 +23,17 @@ static int origin_part(const char *name)
                                             : 0;
 }
 
-static void add_once(GPtrArray *names, const char *name)
-{
-    if (!array_has_text(names, name))
-        g_ptr_array_add(names, g_strdup(name));
-}
-
 char **key_rules_columns(const TableSettings *settings)
 {
     GPtrArray *names = g_ptr_array_new();
     for (char **name = settings->key; *name; name++)
-        add_once(names, *name);
+        array_add_text_once(names, *name);
     for (char **name = settings->latest_by; name && *name; name++)
         if (!origin_part(*name))
-            add_once(names, *name);
+            array_add_text_once(names, *name);
     g_autofree char *deleted = settings->deleted_when ? name_clean(settings->deleted_when->column) : NULL;
     if (deleted)
-        add_once(names, deleted);
+        array_add_text_once(names, deleted);
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, FALSE);
 }

@@ -142,10 +142,7 @@ static void misfit_clear(void *misfit)
 
 void profile_add_misfit(ObjectProfile *profile, Misfit misfit)
 {
-    if (!profile->misfits) {
-        profile->misfits = g_array_new(FALSE, FALSE, sizeof misfit);
-        g_array_set_clear_func(profile->misfits, misfit_clear);
-    }
+    profile->misfits = profile->misfits ?: array_of(Misfit, misfit_clear);
     g_array_append_val(profile->misfits, misfit);
 }
 
@@ -229,8 +226,7 @@ static void append_notes(ObjectProfile *profile, const GPtrArray *notes)
     if (!profile->notes)
         profile->notes = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < notes->len; i++)
-        if (!array_has_text(profile->notes, notes->pdata[i]))
-            g_ptr_array_add(profile->notes, g_strdup(notes->pdata[i]));
+        array_add_text_once(profile->notes, notes->pdata[i]);
 }
 
 void profile_add_slice(ObjectProfile *profile, uint64_t rows_before)

@@ -187,7 +187,7 @@ static void replace_schema(Schema *schema, const Schema *with)
     *schema = copy;
 }
 
-/* Whether it must be read again. */
+/* Gives a headerless object these names. True if it must be read again for that. */
 static bool lend(HeaderCensus *census, ProfiledObject *object, const Schema *names)
 {
     ObjectProfile *profile = object->profile;

@@ -47,9 +47,14 @@ static int take_number(void *number, G_GNUC_UNUSED int count, char **values, G_G
     return 0;
 }
 
+int migrations_read_number(sqlite3 *database, const char *query, int64_t *number)
+{
+    return sqlite3_exec(database, query, take_number, number, NULL);
+}
+
 int migrations_read_format(sqlite3 *database, int64_t *format)
 {
-    return sqlite3_exec(database, "PRAGMA user_version", take_number, format, NULL);
+    return migrations_read_number(database, "PRAGMA user_version", format);
 }
 
 static int run_steps(sqlite3 *database, int64_t *format)

@@ -15,6 +15,14 @@ static Digest seal(const Digest *version, const void *profile, size_t length)
     return digest_of(&fields);
 }
 
+StoredProfile stored_object(const Object *object)
+{
+    g_auto(Buffer) fields = {0};
+    digest_add_text(&fields, object->etag);
+    digest_add_number(&fields, object->size);
+    return (StoredProfile){object->key, digest_of(&fields), NULL};
+}
+
 /* Walks an owner's rows in the order of their keys. */
 typedef struct {
     Transaction *transaction;

@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "state/state.h"
+#include "store/types.h"
 
 typedef struct {
     const char *key; /* the object's */
@@ -18,6 +19,9 @@ void state_load_profiles(State *state, const char *owner, const Digest *settings
                          size_t count);
 void state_save_profiles(State *state, const char *owner, const Digest *settings,
                          const StoredProfile *profiles, size_t count);
+
+/* What a profile is stored under that depends on nothing but the object. */
+StoredProfile stored_object(const Object *object);
 
 /* Deletes the profiles of this owner and these settings whose keys are not in the set `live`. */
 void state_prune_profiles(State *state, const char *owner, const Digest *settings, GHashTable *live);

@@ -107,13 +107,6 @@ static void move_aside(State *state)
     log_warning("the catalog was damaged and is kept as %s; the source is discovered anew", aside);
 }
 
-static int note_row(void *found, G_GNUC_UNUSED int count, G_GNUC_UNUSED char **values,
-                    G_GNUC_UNUSED char **names)
-{
-    *(bool *)found = true;
-    return 0;
-}
-
 /* Until a snapshot is recorded, nothing is synced: a log that is only handed to the kernel survives kill -9,
  * and all the rest can be found again after a power cut. */
 static int prepare_database(sqlite3 *database, int64_t *version)
@@ -128,9 +121,9 @@ static int prepare_database(sqlite3 *database, int64_t *version)
                         NULL, NULL, NULL);
     if (code == SQLITE_OK && *version < STATE_FORMAT)
         code = migrations_run(database, version);
-    bool has_snapshots = false;
+    int64_t has_snapshots = 0;
     if (code == SQLITE_OK && *version == STATE_FORMAT)
-        code = sqlite3_exec(database, "SELECT 1 FROM snapshots LIMIT 1", note_row, &has_snapshots, NULL);
+        code = migrations_read_number(database, "SELECT 1 FROM snapshots LIMIT 1", &has_snapshots);
     return has_snapshots ? sqlite3_exec(database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL) : code;
 }
 

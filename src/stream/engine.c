@@ -1,6 +1,7 @@
 /* The engine's life, and handing each request to the part that serves it. */
 #include "stream/engine.h"
 
+#include "base/arrays.h"
 #include "base/lock.h"
 #include "base/memo.h"
 #include "base/parallel.h"
@@ -74,9 +75,7 @@ static bool take_turn(Engine *engine, const Scope *scope, const WriterClass *wri
     g_autofree char *path = scope_path(scope);
     g_autofree char *name = g_strconcat(path, "//", writer->file_name, NULL);
     turn->writer = writer;
-    turn->speculation =
-        (Speculation){scope, writer->staging ?: writer, g_array_new(FALSE, FALSE, sizeof(Segment))};
-    g_array_set_clear_func(turn->speculation.pins, (GDestroyNotify)segment_clear);
+    turn->speculation = (Speculation){scope, writer->staging ?: writer, array_of(Segment, segment_clear)};
     return (turn->turn = memo_claim(engine->turns, name, NULL, cancel, error));
 }
 
@@ -178,8 +177,7 @@ EngineStatus engine_status(Engine *engine)
 {
     Resources *resources = &engine->resources;
     EngineStatus status = {cache_used(resources->cache), cache_capacity(resources->cache),
-                           g_array_new(FALSE, FALSE, sizeof(EngineJob))};
-    g_array_set_clear_func(status.jobs, clear_job);
+                           array_of(EngineJob, clear_job)};
     LOCKED(&resources->lock);
     for (const GList *link = resources->locked.jobs.head; link; link = link->next) {
         const Job *job = link->data;

@@ -16,7 +16,7 @@ void profile_store_free(ProfileStore *store);
 ProfiledObjects profile_store_load(ProfileStore *store, CatalogTable *table, const ReadSpec *spec,
                                    const ProfiledObjects *known, bool *all_live);
 
-/* Saves those that are `unsaved`. A broken object stays broken, so it too is downloaded once. */
+/* Saves those that are `unsaved`. So is the error of a broken one, which is thus downloaded once. */
 void profile_store_save(ProfileStore *store, CatalogTable *table, ProfiledObjects *objects);
 
 /* Fails if the objects that have been read show unrelated stems side by side. */

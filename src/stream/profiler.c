@@ -197,7 +197,7 @@ static bool settle_headers(Run *run, GError **error)
     }
     ScanRequest request = {run->profiler->resources, result->spec, run->request->listed, .as_borrowed = true};
     bool done = scan_objects(&request, &result->objects, reads, run->cancel, error);
-    /* A profile that wasn't made again no longer says what its `borrowed` does. */
+    /* If the scan stopped early, a profile may still be of the old reading. It is dropped. */
     for (size_t i = 0; i < again->len; i++) {
         ProfiledObject *object = again->pdata[i];
         const ObjectProfile *profile = object->profile;

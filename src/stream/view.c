@@ -13,8 +13,8 @@ static GPtrArray *source_names(const TableColumn *column)
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; column && i < column->spellings->len; i++) {
         g_autofree char *name = column_set_source_name(column->spellings->pdata[i]);
-        if (name && !array_has_text(names, name))
-            g_ptr_array_add(names, g_steal_pointer(&name));
+        if (name)
+            array_add_text_once(names, name);
     }
     return names;
 }

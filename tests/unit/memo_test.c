@@ -12,15 +12,14 @@ typedef struct {
     atomic_int *awaited; /* if set, making waits until this is 0 */
 } Maker;
 
-static bool make(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                 MemoResult *made, GError **error)
+static bool make(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     Maker *maker = (Maker *)request->data;
     maker->made++;
     while (maker->awaited && *maker->awaited)
         if (!cancel_sleep(visit->cancel, 1, error))
             return false;
-    *made = (MemoResult){g_strdup(request->directory), maker->weight, false};
+    *made = (MemoResult){.value = g_strdup(request->directory), .weight = maker->weight};
     return !maker->broken || fail(error, ERROR_UNAVAILABLE, "down");
 }
 

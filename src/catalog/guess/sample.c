@@ -1,13 +1,10 @@
 /* Subdirectories are listed in parallel, spread evenly over each listing. */
 #include "catalog/guess/sample.h"
 
-#include "base/parallel.h"
-
 #define MOST_SUBDIRECTORIES 32
 #define MOST_LEVELS 8
 
 typedef struct {
-    const Visit *visit;
     const Sampling *sampling;
     SampledDirectory *parent;
 } ChildSampling;
@@ -84,22 +81,15 @@ const char *sampled_why_no_partition(const SampledDirectory *node)
     return g_str_has_suffix(node->directory, ".db/") ? "has a name that ends in .db" : NULL;
 }
 
-static bool explore_child(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                          GError **error)
+static bool explore_child(const Visit *visit, void *data, size_t index, GError **error)
 {
     const ChildSampling *children = data;
     SampledDirectory *node = &children->parent->children[index];
-    Visit visit = visit_with(children->visit, cancel);
-    GError *cause = NULL;
-    if (sampled_look(&visit, children->sampling, node, &cause))
-        return sampled_why_no_partition(node) || sampled_explore(&visit, children->sampling, node, error);
-    if (error_is_passing(cause)) {
-        g_propagate_error(error, cause);
-        return false;
-    }
-    g_error_free(cause);
+    g_autoptr(GError) cause = NULL;
+    if (sampled_look(visit, children->sampling, node, &cause))
+        return sampled_why_no_partition(node) || sampled_explore(visit, children->sampling, node, error);
     node->unreadable = true;
-    return true;
+    return !error_is_passing(cause) || fail_with(error, &cause);
 }
 
 bool sampled_explore(const Visit *visit, const Sampling *sampling, SampledDirectory *node, GError **error)
@@ -113,7 +103,5 @@ bool sampled_explore(const Visit *visit, const Sampling *sampling, SampledDirect
             (SampledDirectory){.directory = words->pdata[i * (words->len - 1) / MAX(count - 1, 1)],
                                .budget = node->budget / count,
                                .level = node->level + 1};
-    ChildSampling children = {visit, sampling, node};
-    return parallel_for(count, store_width(visit->catalog->store), explore_child, &children, visit->cancel,
-                        error);
+    return visit_each(visit, count, 0, explore_child, &(ChildSampling){sampling, node}, error);
 }

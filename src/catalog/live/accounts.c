@@ -1,13 +1,12 @@
 /* Finding each service's directories. */
 #include "catalog/live/accounts.h"
 
-#include "base/parallel.h"
+#include "base/arrays.h"
 #include "catalog/listings.h"
 #include "table/file_name.h"
 #include "table/producers/rows.h"
 
 typedef struct {
-    const Visit *visit;
     GPtrArray *directories; /* of the accounts */
     MemoEntry **levels;
 } AccountListings;
@@ -40,12 +39,10 @@ static bool find_accounts(const Visit *visit, const char *directory, bool top, G
     return level != NULL;
 }
 
-static bool list_account(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                         GError **error)
+static bool list_account(const Visit *visit, void *data, size_t index, GError **error)
 {
     const AccountListings *work = data;
-    Visit visit = visit_with(work->visit, cancel);
-    return (work->levels[index] = listings_level(&visit, work->directories->pdata[index], error)) != NULL;
+    return (work->levels[index] = listings_level(visit, work->directories->pdata[index], error)) != NULL;
 }
 
 /* Both levels may be spelled as KEY=VALUE. */
@@ -64,28 +61,23 @@ static size_t add_services(GHashTable *by_service, const char *account, const Li
         g_autofree char *service = value_of(directory), *name = directory_last_name(directory);
         if (directory_junk(name))
             continue;
-        GPtrArray *roots = g_hash_table_lookup(by_service, service);
-        if (!roots)
-            g_hash_table_insert(by_service, g_steal_pointer(&service),
-                                roots = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free));
+
         Partition *root = partition_new(directory);
         partition_add_level(root, ACCOUNT_KEY, id);
-        g_ptr_array_add(roots, root);
+        g_ptr_array_add(array_under(by_service, service, (GDestroyNotify)partition_free), root);
     }
     return (size_t)level->directories->len * PARTITION_WEIGHT;
 }
 
-static bool make_services(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                          MemoResult *made, GError **error)
+static bool make_services(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     g_autoptr(GPtrArray) accounts = g_ptr_array_new_with_free_func(g_free);
     if (!find_accounts(visit, request->directory, true, accounts, error))
         return false;
     g_autofree MemoEntry **levels = g_new0(MemoEntry *, accounts->len + 1);
-    AccountListings work = {visit, accounts, levels};
-    bool listed = parallel_for(accounts->len, store_width(visit->catalog->store), list_account, &work,
-                               visit->cancel, error);
-    made->value = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    bool listed =
+        visit_each(visit, accounts->len, 0, list_account, &(AccountListings){accounts, levels}, error);
+    made->value = arrays_by_text();
     for (size_t i = 0; i < accounts->len; i++) {
         g_autoptr(MemoEntry) level = levels[i];
         if (level)

@@ -56,14 +56,10 @@ static bool find_schema_file(const Visit *visit, const char *directory, const Li
         }
         return true;
     }
-    GError *cause = NULL;
-    if (store_stat(visit->catalog->store, &wanted, visit->cancel, &cause)) {
-        *schema = wanted.size ? object_copy(&wanted) : (Object){0};
-    } else if (!error_is(cause, ERROR_NOT_FOUND)) {
-        g_propagate_error(error, cause);
-        return false;
-    }
-    g_clear_error(&cause);
+    g_autoptr(GError) cause = NULL;
+    if (!store_stat(visit->catalog->store, &wanted, visit->cancel, &cause))
+        return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
+    *schema = wanted.size ? object_copy(&wanted) : (Object){0};
     return true;
 }
 
@@ -102,8 +98,7 @@ static bool find_producer(const Visit *visit, const char *outer_directory, const
            producer_of_root(&inspector.public, outer_directory, first_page, &metadata->producer, error);
 }
 
-static bool make_metadata(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                          MemoResult *made, GError **error)
+static bool make_metadata(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     const char *directory = request->directory;
     DirectoryMetadata *metadata = made->value = g_new0(DirectoryMetadata, 1);
@@ -121,8 +116,7 @@ MemoEntry *metadata_of(const Visit *visit, const char *directory, GError **error
     return visit_get(visit->catalog->listings, visit, &request, error);
 }
 
-static bool make_outer(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                       MemoResult *made, GError **error)
+static bool make_outer(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     const char *directory = request->detail;
     DirectoryMetadata *metadata = made->value = g_new0(DirectoryMetadata, 1);

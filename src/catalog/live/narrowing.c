@@ -2,13 +2,11 @@
  * are few directories, or while many of them drop out. */
 #include "catalog/live/narrowing.h"
 
-#include "base/parallel.h"
 #include "catalog/listings.h"
 
 #define FEW_DIRECTORIES 64
 
 typedef struct {
-    const Visit *visit;
     const Table *table;
     const PartitionFilter *filter;
     const GArray *parents;
@@ -24,16 +22,14 @@ static bool ask(const Level *level, const Partition *root, const char *directory
     return answer;
 }
 
-static bool find_children(void *data, size_t index, G_GNUC_UNUSED unsigned worker, const Cancel *cancel,
-                          GError **error)
+static bool find_children(const Visit *visit, void *data, size_t index, GError **error)
 {
     Level *level = data;
     const Location *parent = &g_array_index(level->parents, Location, index);
     if (!ask(level, parent->root, parent->directory, level->filter->tests_deeper))
         return true;
-    Visit visit = visit_with(level->visit, cancel);
     g_auto(DirectoryEntries) entries = {0};
-    if (!listings_entries(&visit, parent->directory, false, NULL, &entries, error))
+    if (!listings_entries(visit, parent->directory, false, NULL, &entries, error))
         return false;
     /* Only a recursive listing of the parent would have the files that lie beside the directories. */
     if (entries.files->len)
@@ -72,9 +68,8 @@ bool narrowing_apply(const Visit *visit, const Table *table, const PartitionFilt
     for (bool going = true; going && locations->directories->len <= FEW_DIRECTORIES;) {
         size_t count = locations->directories->len;
         g_autofree GPtrArray **children = g_new0(GPtrArray *, count + 1);
-        Level level = {visit, table, filter, locations->directories, .children = children};
-        bool done = parallel_for(count, store_width(visit->catalog->store), find_children, &level,
-                                 visit->cancel, error);
+        Level level = {table, filter, locations->directories, .children = children};
+        bool done = visit_each(visit, count, 0, find_children, &level, error);
         GArray *next = done ? gather_children(&level) : NULL;
         for (size_t i = 0; i < count; i++)
             g_clear_pointer(&children[i], g_ptr_array_unref);

@@ -1,6 +1,7 @@
 /* Reading the heads of what may not be data. Only the verdict is remembered: a script may hold secrets. */
 #include "catalog/live/other_files.h"
 
+#include "base/arrays.h"
 #include "catalog/live/inspection.h"
 
 #define SAMPLE 32
@@ -34,9 +35,7 @@ static bool examine(const Visit *visit, const GPtrArray *objects, size_t count, 
     g_autoptr(GPtrArray) verdicts = inspector.public.examine(&inspector.public, &examination, chosen, &cause);
     for (size_t i = 0; i < count; i++)
         not_data[i] = verdicts && *(const char *)g_bytes_get_data(verdicts->pdata[i], NULL) == 'y';
-    if (!error_is_passing(cause))
-        return true;
-    return fail_with(error, &cause);
+    return !error_is_passing(cause) || fail_with(error, &cause);
 }
 
 static bool skip_alike(const Visit *visit, const GPtrArray *objects, GHashTable *choices, size_t *count,
@@ -60,16 +59,12 @@ static bool skip_alike(const Visit *visit, const GPtrArray *objects, GHashTable 
 bool other_files_skip(const Visit *visit, const GPtrArray *objects, GHashTable *choices, size_t *count,
                       GError **error)
 {
-    g_autoptr(GHashTable) by_ending =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_ending = arrays_by_text();
     for (size_t i = 0; i < objects->len; i++) {
         char *key = ((Object *)objects->pdata[i])->key, *ending = key + strlen(key);
         while (ending > key && ending[-1] != '.' && ending[-1] != '/')
             ending--;
-        GPtrArray *alike = g_hash_table_lookup(by_ending, ending);
-        if (!alike)
-            g_hash_table_insert(by_ending, ending, alike = g_ptr_array_new());
-        g_ptr_array_add(alike, objects->pdata[i]);
+        g_ptr_array_add(array_under(by_ending, ending, NULL), objects->pdata[i]);
     }
     GHashTableIter endings;
     void *alike;

@@ -310,8 +310,7 @@ bool sift_level(const Visit *visit, const SiftRequest *request, Sifted *sifted, 
     g_autoptr(GError) cause = NULL;
     if (find_producer(&sieve, &cause) || !error_is_passing(cause))
         return sift_other_files(visit, request, sifted, error);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return fail_with(error, &cause);
 }
 
 void sifted_describe(const Sifted *sifted, Snapshot *snapshot)

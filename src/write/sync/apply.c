@@ -71,8 +71,8 @@ static bool create_ledger(TableSync *run, GError **error)
            (!wants_ranks || target_execute(run->target, "create_ranks", NULL, error));
 }
 
-/* The ledger says that a table is provisional before there is one. Its rows may not survive a column's true
- * type, and are about to be loaded again. */
+/* A table that waves create is marked provisional in the ledger before it exists. If a column of it must
+ * change its kind, its rows go first: they might not convert, and are about to be loaded again. */
 static bool prepare_provisional(TableSync *run, const TablePlan *plan, GError **error)
 {
     g_autoptr(GPtrArray) ours = g_ptr_array_new();

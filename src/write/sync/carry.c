@@ -1,5 +1,5 @@
-/* A ledger's profile tells how many columns the table had. The version that its file had then follows from
- * those, if they are still the table's first. */
+/* A file's version covers its table's schema. The profile in the ledger tells how many columns the table had,
+ * so the version that the file had then can be worked out, and its profile found. */
 #include "write/sync/carry.h"
 
 #include "state/recorded.h"
@@ -46,7 +46,7 @@ static bool carry_from(const Carrying *carrying, size_t old_count, GError **erro
         appended_columns_find_values(run->sync->tree, &run->scope, keys, old_count, run->cancel, error);
     if (!with_values)
         return false;
-    /* That looked at the table as it is now, which a short --ttl may have listed again. */
+    /* With a short --ttl, those footers may be of a later commit. Then nothing is carried over. */
     g_autoptr(Snapshot) now =
         catalog_snapshot(run->sync->tree->catalog, &run->scope, &(SnapshotOptions){0}, run->cancel, error);
     for (size_t i = 0; now && digest_equal(&now->digest, &listing->digest) && i < listing->objects->len;

@@ -6,7 +6,8 @@
 #define MYSQL_KEY_BYTES 3072  /* in an index, at four for a character */
 #define MYSQL_KEY_OVERHEAD 32 /* the most that any column but a string takes of them */
 
-/* Values stay the same within each of these. */
+/* A column that is changed to another kind of its family keeps its values, so its rows needn't be loaded
+ * again. */
 static const char *family_of(HeldKind kind)
 {
     return kind >= HELD_INTEGER && kind <= HELD_DECIMAL ? "number"
@@ -19,7 +20,8 @@ static const TargetColumn *held_for(const TableSync *run, size_t column)
     return target_column(run->target, run->script.columns[column].name);
 }
 
-/* The owner has added it, or a run was killed after doing so. */
+/* For a column of the lake that the target has, and that sync has never filled: the owner has added it, or a
+ * run that was then killed. */
 static bool check_unfilled(TableSync *run, const TargetColumn *held, GError **error)
 {
     uint64_t filled;

@@ -1,4 +1,5 @@
-/* The census, the key and the columns may each make entries stale, and so come before the plan. */
+/* The checks of the target's rows, key and columns come first, since each may mark ledger entries to be
+ * loaded again. */
 #include "write/sync/decide.h"
 
 #include "sql/replace.h"
@@ -14,10 +15,13 @@ void table_plan_clear(TablePlan *plan)
     g_clear_pointer(&plan->changes, g_array_unref);
 }
 
-/* One that the snapshot still reads has only fallen out of the selection. */
+/* Sets each entry's `dropped`. An object that the snapshot still reads is missing from the view only because
+ * it fell out of the selection. */
 static void mark_dropped(TableSync *run)
 {
     const Snapshot *snapshot = run->view->snapshot;
+    if (!snapshot->decided && !snapshot_has_log(snapshot))
+        return;
     g_autoptr(GHashTable) live = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < snapshot->objects->len; i++)
         if (!snapshot_object(snapshot, i)->skipped)
@@ -53,7 +57,8 @@ static bool check_deletions(TableSync *run, const GArray *steps, GError **error)
             (removal_check(run, gone, true, error) && removal_check(run, run->foreign, true, error)));
 }
 
-/* The objects that the steps load. A value that doesn't fit is best named from one that is itself new. */
+/* The objects that the steps load. New and changed ones come first, so that a message about a value that
+ * doesn't fit names one of those. */
 static GArray *new_objects_first(const TableSync *run, const GArray *steps)
 {
     GArray *objects = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -90,7 +95,8 @@ bool decide_table(TableSync *run, bool agrees, TablePlan *plan, GError **error)
     return (!plan->retypes || plan_steps(run, plan, error)) && check_deletions(run, plan->steps, error);
 }
 
-/* A part of the table is no evidence for changing a column, unless that too was made from a part. */
+/* A wave may add or widen columns only of a table that waves have created. Any other change waits for the
+ * whole table. */
 bool decide_wave(TableSync *run, TablePlan *plan, GError **error)
 {
     keyed_name_columns(run);

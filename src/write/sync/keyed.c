@@ -29,7 +29,8 @@ void keyed_name_columns(TableSync *run)
     target_list_names(run->target, "keys", (char **)run->key_names->pdata);
 }
 
-/* A change of a column's type needn't be in it, since that changes how the objects read. */
+/* The settings that rank a key's rows, as the ledger stores them. Types are left out: if one changes, the
+ * objects are loaded again anyway. */
 static char *describe_ranking(const TableSync *run)
 {
     const TableSettings *settings = run->settings;
@@ -53,7 +54,8 @@ static bool has_unique_index(SyncTarget *target, const char *columns, bool *has,
     return done;
 }
 
-/* A rewritten object can keep its content, and so its digest. */
+/* For latest-by = _modified. An object that is put again with the same bytes keeps its digest, but ranks
+ * higher. */
 static void add_modified_times(TableSync *run)
 {
     for (size_t i = 0; i < run->objects->len; i++) {

@@ -102,7 +102,5 @@ bool removal_add_index(TableSync *run, GError **error)
     g_autoptr(GError) failure = NULL;
     if (wanted && target_execute(run->target, "add_index", NULL, &failure))
         sync_report(run, "add an index on " OBJECT_ID_COLUMN);
-    if (!failure || error_is(failure, ERROR_DENIED))
-        return true;
-    return fail_with(error, &failure);
+    return !failure || error_is(failure, ERROR_DENIED) || fail_with(error, &failure);
 }

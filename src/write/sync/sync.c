@@ -1,6 +1,7 @@
 /* Finding the tables below a path, and syncing one after another. */
 #include "write/sync/sync.h"
 
+#include "base/arrays.h"
 #include "tree/node.h"
 #include "write/sync/table.h"
 #include "write/sync/target.h"
@@ -125,10 +126,8 @@ static void run_job(SyncRun *run, const SyncJob *job, SyncResult *result)
 
 GArray *sync_run(Sync *sync, const char *path, const Cancel *cancel, GError **error)
 {
-    g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(SyncJob));
-    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(SyncResult));
-    g_array_set_clear_func(jobs, clear_job);
-    g_array_set_clear_func(results, clear_result);
+    g_autoptr(GArray) jobs = array_of(SyncJob, clear_job);
+    g_autoptr(GArray) results = array_of(SyncResult, clear_result);
     SyncRun run = {sync, jobs, results, cancel};
     sync->login.as_client = true;
     sync->login.writes = !sync->dry_run && !sync->verify;

@@ -11,7 +11,7 @@
 #include "write/sync/verify.h"
 #include "write/sync/waves.h"
 
-/* The table's directory, and its name if that is another's. */
+/* What the ledger knows a table by: its directory's URL, and its name too if it isn't named after that. */
 static char *source_of(const Store *store, const CatalogTable *table)
 {
     g_autofree char *directory = g_strconcat(store_info(store)->url, "/", table->directory, NULL);

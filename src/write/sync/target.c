@@ -1,6 +1,7 @@
 /* Rendering statements, running them, and reading the catalog. */
 #include "write/sync/target.h"
 
+#include "base/arrays.h"
 #include "base/log.h"
 #include "sql/quote.h"
 #include "sql/template.h"
@@ -73,8 +74,7 @@ SyncTarget *target_open(const Server *server, const Login *login, const TargetNa
                            engine->template,
                            facts_new(),
                            cancel,
-                           .columns = g_array_new(FALSE, FALSE, sizeof(TargetColumn))};
-    g_array_set_clear_func(target->columns, clear_column);
+                           .columns = array_of(TargetColumn, clear_column)};
     facts_flag(target->facts, engine->engine, true);
     facts_text(target->facts, "schema", name->schema);
     target_rename(target, name->table);

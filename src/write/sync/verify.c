@@ -20,9 +20,9 @@ typedef struct {
     Column *columns;
     Buffer cells, fields;
     Arena text;
-} Verification;
+} Comparison;
 
-static void comparison_clear(Verification *comparison)
+static void comparison_clear(Comparison *comparison)
 {
     g_array_unref(comparison->sums);
     g_hash_table_unref(comparison->by_id);
@@ -32,9 +32,9 @@ static void comparison_clear(Verification *comparison)
     arena_clear(&comparison->text);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verification, comparison_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
 
-static Uint128 hash_row(Verification *comparison, size_t row)
+static Uint128 hash_row(Comparison *comparison, size_t row)
 {
     const TableSync *run = comparison->run;
     comparison->fields.length = 0;
@@ -52,7 +52,7 @@ static Uint128 hash_row(Verification *comparison, size_t row)
 }
 
 /* Types such as jsonb store a value, and not its text. `cells` has room for the batch's rows. */
-static bool spell_json(Verification *comparison, size_t column, size_t rows, Cell *cells, GError **error)
+static bool spell_json(Comparison *comparison, size_t column, size_t rows, Cell *cells, GError **error)
 {
     SyncTarget *target = comparison->run->target;
     Column *own = &comparison->columns[column];
@@ -70,7 +70,7 @@ static bool spell_json(Verification *comparison, size_t column, size_t rows, Cel
 
 static bool add_lake_rows(void *data, size_t object, const Batch *batch, GError **error)
 {
-    Verification *comparison = data;
+    Comparison *comparison = data;
     TableSync *run = comparison->run;
     g_autoptr(GPtrArray) spelled = g_ptr_array_new_with_free_func(g_free);
     arena_reset(&comparison->text);
@@ -95,7 +95,7 @@ static bool add_lake_rows(void *data, size_t object, const Batch *batch, GError 
 /* The row has the lake's columns, its id, and whether it lies in the partition. */
 static bool add_target_row(void *data, const Cell *row, GError **error)
 {
-    Verification *comparison = data;
+    Comparison *comparison = data;
     size_t width = comparison->run->loaded.count;
     int64_t id;
     void *place;
@@ -112,7 +112,7 @@ static bool add_target_row(void *data, const Cell *row, GError **error)
     return cancel_check(comparison->run->cancel, error);
 }
 
-static void match_entries(Verification *comparison)
+static void match_entries(Comparison *comparison)
 {
     const TableSync *run = comparison->run;
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
@@ -132,7 +132,7 @@ static void match_entries(Verification *comparison)
     }
 }
 
-static bool judge(const Verification *comparison, GError **error)
+static bool judge(const Comparison *comparison, GError **error)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (size_t i = 0; i < comparison->sums->len; i++) {
@@ -152,15 +152,15 @@ static bool judge(const Verification *comparison, GError **error)
                 names);
 }
 
-static Verification verification_of(TableSync *run)
+static Comparison comparison_of(TableSync *run)
 {
-    return (Verification){run, g_array_new(FALSE, TRUE, sizeof(ObjectSums)),
-                          g_hash_table_new(g_int64_hash, g_int64_equal),
-                          .columns = g_new(Column, run->view->schema.count + 1)};
+    return (Comparison){run, g_array_new(FALSE, TRUE, sizeof(ObjectSums)),
+                        g_hash_table_new(g_int64_hash, g_int64_equal),
+                        .columns = g_new(Column, run->view->schema.count + 1)};
 }
 
 /* Adds up the lake's rows of these objects, and all the target's. A column that it lacks counts as NULL. */
-static bool add_up(Verification *comparison, const GArray *objects, GError **error)
+static bool add_up(Comparison *comparison, const GArray *objects, GError **error)
 {
     TableSync *run = comparison->run;
     SyncTarget *target = run->target;
@@ -184,7 +184,7 @@ bool verify_target(TableSync *run, GError **error)
     for (size_t i = 0; i < run->view->schema.count; i++)
         if (!target_column(run->target, run->script.columns[i].name))
             return fail(error, ERROR_BAD_DATA, "the target lacks the column %s", run->script.columns[i].name);
-    g_auto(Verification) comparison = verification_of(run);
+    g_auto(Comparison) comparison = comparison_of(run);
     match_entries(&comparison);
     g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0; i < run->view->object_count; i++)
@@ -195,12 +195,15 @@ bool verify_target(TableSync *run, GError **error)
 
 bool verify_restored(TableSync *run, GError **error)
 {
-    if (run->keys || !target_column(run->target, OBJECT_ID_COLUMN))
+    bool keeps = false;
+    for (size_t i = 0; i < run->ledger->entries->len; i++)
+        keeps |= g_array_index(run->ledger->entries, SyncEntry, i).kept;
+    if (!keeps || run->keys || !target_column(run->target, OBJECT_ID_COLUMN))
         return true;
     g_autoptr(GHashTable) entries = sync_entries_by_key(run->ledger->entries);
     g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    g_auto(Verification) comparison = verification_of(run);
+    g_auto(Comparison) comparison = comparison_of(run);
     for (size_t i = 0; i < run->objects->len; i++) {
         const SyncObject *object = &g_array_index(run->objects, SyncObject, i);
         SyncEntry *entry = g_hash_table_lookup(entries, object->key);

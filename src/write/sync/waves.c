@@ -2,8 +2,7 @@
 #include "write/sync/waves.h"
 
 #include "base/parallel.h"
-#include "model/sortkey.h"
-#include "table/producers/producer.h"
+
 #include "tree/context.h"
 #include "write/sync/apply.h"
 
@@ -15,15 +14,8 @@
 #define WAVES_OF_MANY 10
 #define MANY_OBJECTS 10000
 
-static int compare_in_feed(const void *one, const void *other, void *producer)
-{
-    g_auto(Buffer) first = {0}, second = {0};
-    producer_append_order(producer, (*(TableObject *const *)one)->object.key, &first);
-    producer_append_order(producer, (*(TableObject *const *)other)->object.key, &second);
-    return sortkey_compare(&first, &second);
-}
-
-/* Of TableObject. Empty if an object has vanished, since its rows may be in the new ones again. */
+/* The TableObjects that the ledger lacks, in the listing's order, which for a change feed is that of its
+ * changes. None if an object has vanished, since the new ones may hold its rows again. */
 static GPtrArray *new_objects(const TableSync *run, const Snapshot *listing)
 {
     const GArray *entries = run->ledger->entries;
@@ -45,9 +37,7 @@ static GPtrArray *new_objects(const TableSync *run, const Snapshot *listing)
     }
     if (missing)
         g_ptr_array_set_size(objects, 0);
-    /* An update is refused if it comes before its row. */
-    if (listing->producer && listing->producer->is_load)
-        g_ptr_array_sort_with_data(objects, compare_in_feed, (void *)listing->producer);
+
     return objects;
 }
 

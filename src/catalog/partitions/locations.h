@@ -3,7 +3,7 @@
  * that locations_can_trace. */
 #pragma once
 
-#include "catalog/children.h"
+#include "catalog/partitions/children.h"
 
 /* The directories of one partition. There are several if a value has several spellings, or if the path spans
  * shards. */

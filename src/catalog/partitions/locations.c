@@ -1,5 +1,5 @@
 /* Resolving partitions without listing more than their own levels. */
-#include "catalog/locations.h"
+#include "catalog/partitions/locations.h"
 
 #include "base/arrays.h"
 #include "base/text.h"
@@ -131,15 +131,15 @@ void locations_clear(Locations *locations)
 
 static void drop_repeats(GPtrArray *sorted)
 {
-    guint cached = 0;
+    guint kept = 0;
     for (guint i = 0; i < sorted->len; i++) {
         char *name = g_steal_pointer(&sorted->pdata[i]);
-        if (cached && g_str_equal(name, sorted->pdata[cached - 1]))
+        if (kept && g_str_equal(name, sorted->pdata[kept - 1]))
             g_free(name);
         else
-            sorted->pdata[cached++] = name;
+            sorted->pdata[kept++] = name;
     }
-    g_ptr_array_set_size(sorted, (gint)cached);
+    g_ptr_array_set_size(sorted, (gint)kept);
 }
 
 bool locations_level(const Visit *visit, const Table *table, const Locations *locations, GPtrArray *names,

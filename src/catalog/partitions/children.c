@@ -1,6 +1,7 @@
 /* Naming the partitions in one directory, and finding one of them without listing all of a huge level. */
-#include "catalog/children.h"
+#include "catalog/partitions/children.h"
 
+#include "base/arrays.h"
 #include "catalog/listings.h"
 #include "catalog/shards.h"
 
@@ -75,7 +76,7 @@ static bool drop_filtered(const Visit *visit, const Table *table, const Location
     ListOptions options = {.recursive = true, .max_entries = FILTER_PROBE_OBJECTS};
     if (!store_list(visit->catalog->store, location->directory, &options, &listing, visit->cancel, error))
         return false;
-    size_t at = 0, cached = 0;
+    size_t at = 0, kept = 0;
     for (size_t i = 0; i < children->len; i++) {
         ChildPartition child = g_array_index(children, ChildPartition, i);
         bool wanted = false;
@@ -89,16 +90,15 @@ static bool drop_filtered(const Visit *visit, const Table *table, const Location
         }
         g_array_index(children, ChildPartition, i) = (ChildPartition){0};
         if (wanted || (!listing.complete && at == listing.objects->len))
-            g_array_index(children, ChildPartition, cached++) = child;
+            g_array_index(children, ChildPartition, kept++) = child;
         else
             child_clear(&child);
     }
-    g_array_set_size(children, (guint)cached);
+    g_array_set_size(children, (guint)kept);
     return true;
 }
 
-static bool make_children(const Visit *visit, const MemoRequest *request, G_GNUC_UNUSED void *previous,
-                          MemoResult *made, GError **error)
+static bool make_children(const Visit *visit, const MemoRequest *request, MemoResult *made, GError **error)
 {
     const ChildrenQuery *query = request->data;
     const Table *table = query->table;
@@ -108,8 +108,8 @@ static bool make_children(const Visit *visit, const MemoRequest *request, G_GNUC
         return false;
     const Listing *listing = cached->value;
     ChildPartitions *level = made->value = g_new(ChildPartitions, 1);
-    *level = (ChildPartitions){g_array_new(FALSE, FALSE, sizeof(ChildPartition)), 0, listing->complete, true};
-    g_array_set_clear_func(level->children, child_clear);
+    *level = (ChildPartitions){array_of(ChildPartition, child_clear), 0, listing->complete, true};
+
     made->partial = !listing->complete;
 
     for (size_t i = 0; i < listing->objects->len; i++)
