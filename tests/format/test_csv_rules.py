@@ -96,6 +96,7 @@ MARKED = {
     "a name that is a value too": "name,married\nann,married\nbo,single\ncy,married\n",
     "a survey's boxes": "who,Tea\nann,Tea\nbo,\ncy,Tea\n",
     "text joined twice": "a,b\nx,y\n!a,b\nv,w\n!a,b\nt,u\n",
+    "a table of counts": ",0,1,2\n0,7,1,5\n1,9,1,4\n",
     "a gap below the header": "name,town\n!\nitem,city\nnut,oslo\n",
     "names in angle brackets": "<TICKER>,<OPEN>\nA,1\n",
 }

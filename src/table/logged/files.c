@@ -32,6 +32,8 @@ static const char *after_scheme(const char *url)
 const char *files_url_path(const char *url)
 {
     const char *rest = after_scheme(url);
+    if (g_str_has_prefix(url, "./"))
+        return url + 2;
     return rest != url && rest[1] == '/' ? strchrnul(rest + 2, '/') : rest;
 }
 

@@ -20,7 +20,8 @@ bool files_locate_relative(const TableHome *home, const char *path, Object *obje
 /* The same for a full URL or path. One below the recorded location is taken from the table's directory. */
 bool files_locate(const TableHome *home, const char *url, Object *object, GError **error);
 
-/* A URL without its scheme and host, which writers add or leave out as they please. */
+/* A URL without its scheme and host, or a path without its ./, which writers add or leave out as they please.
+ */
 const char *files_url_path(const char *url);
 
 /* Whether a level has this subdirectory, given with its slash. */

@@ -148,5 +148,5 @@ bool first_row_recurs(const Sample *sample, size_t row)
         recurs = recurs_in_column(sample, row, column);
     for (size_t column = 0; recurs && column < width; column++)
         recurs = !words_name_column(sample_cell(sample, row, column));
-    return recurs && !sample_heads_types(sample, row);
+    return recurs && sample_is_text(sample, row) && !sample_heads_types(sample, row);
 }
