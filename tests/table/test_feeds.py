@@ -191,11 +191,12 @@ def test_debezium_needs_the_scale_of_any_other_decimal(lake):
     assert picked(lake, "cost", "--set", "column.cost=decimal(10,2)", "--set", "rename.price=cost") == wanted
     assert picked(lake, "price", "--set", "column.price=string") == [(price,) for price in stored]
     assert picked(lake, "id", *settings(select="id")) == [(1,)] * 5
+    assert "it has base64" in table(lake, {topic(0): events(event("c", price="AY9g"))}).refusal(CSV)
     assert "or to json" in table(lake, {topic(0): events(event("c", prices=["A/I="]))}).refusal(CSV)
 
 
 def test_debezium_keeps_text_that_is_unlike_a_decimal(lake):
-    texts = ["bolt", "aGVsbG8=", "AAE=", "x+y=", "3q2+796tvu/erb7v3q2+7w==", "a=b="]
+    texts = ["bolt", "SaaS", "AB12", "Mg/L", "aGVsbG8=", "AAE=", "x+y=", "3q2+796tvu/erb7v3q2+7w==", "a=b="]
     table(lake, {topic(0): events(*(event("c", text=text, n="1234", m="12.5") for text in texts))})
     assert picked(lake, "text") == [(text,) for text in texts]
     fixed = ["--set", "column.n=decimal(9,0)", "--set", "column.m=decimal(9,1)"]

@@ -65,6 +65,13 @@ def test_random_deletes_agree_with_a_model_at_every_snapshot(lake, seed):
     assert read_rows(lake, "lake/t", "--set", "select=n") == selected
 
 
+def test_a_relative_location_may_start_with_a_dot(lake):
+    table = IcebergTable()
+    table.location, table.metadata["location"] = "old", "./old"
+    put_table(lake, table.commit(table.data(id=[1], k=["a"])))
+    assert lake.cat(CSV) == "id,k\n1,a\n"
+
+
 def test_deletes_hold_across_the_slices_of_a_large_file(lake):
     table, count = IcebergTable(), 300_000
     rng = random.Random(1)

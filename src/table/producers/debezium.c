@@ -167,12 +167,22 @@ static bool is_wanted(const ReaderRequest *request, const char *name)
     return !request->wanted || request->wanted(request->data, &(Field){.name = (char *)name});
 }
 
+/* Three bytes need no padding, but now and then give what no word is: a capital, and then a capital, a small
+ * letter and a digit in any order. */
+static bool is_unlike_word(const char *text, size_t length)
+{
+    if (length != 4 || text[3] == '=')
+        return text[length - 1] == '=';
+    return g_ascii_isupper(*text) && strpbrk(text + 1, G_CSET_A_2_Z) && strpbrk(text, G_CSET_a_2_z) &&
+           strpbrk(text, G_CSET_DIGITS);
+}
+
 /* Whether text is what JSON makes of a decimal: base64 of an integer in its fewest bytes. With `surely`, it
- * must also be unlike a word, by its padding, and unlike a UUID or encoded text, by its bytes. */
+ * must also be unlike a word, and unlike a UUID or encoded text, by its bytes. */
 static bool may_be_decimal(const Json *value, bool surely)
 {
     if (value->kind != JSON_STRING || !value->length || value->length % 4 ||
-        value->length > (surely ? 20 : 24) || (surely && value->text[value->length - 1] != '='))
+        value->length > (surely ? 20 : 24) || (surely && !is_unlike_word(value->text, value->length)))
         return false;
     size_t length, printable = 0;
     g_autofree uint8_t *bytes = decode_bytes(value->text, &length);
