@@ -130,7 +130,7 @@ enum {
     QUIRK_RANGE_INDEX = 1 << 14, /* a column that pandas stores only as a start and a step */
     /* Not a reader's: a value such as 2.155 was given a declared type with its point as the decimal mark. */
     QUIRK_DOUBTFUL_POINT = 1 << 18,
-    QUIRK_RETYPED = 1 << 20, /* nor this: a column is declared with another type than the object stores */
+    QUIRK_RETYPED = 1 << 21, /* nor this: a column is declared with another type than the object stores */
 };
 
 /* How an object is written. Plain data, stored in its profile. */
