@@ -273,7 +273,6 @@ bool script_start(Script *script, const char *file, const SqlRequest *request, c
     int64_t rows = request->needs ? (int64_t)request->rows : view->rows;
     facts_flag(facts, "has_rows", rows);
     facts_flag(facts, mode_flags[script->settings->load_mode], true);
-    facts_flag(facts, "unchecked", !script->checked);
     facts_flag(facts, "sampled", !view->exact);
     if (rows >= 0)
         facts_number(facts, "rows", rows);

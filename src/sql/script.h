@@ -36,7 +36,7 @@ typedef struct {
 
 /* `stream` is the file that the script reads, or NULL. Sets these facts:
  *
- *   engine, file, path, origin, snapshot, rows, unchecked, digest; refuse, append or replace
+ *   engine, file, path, origin, snapshot, rows, digest; refuse, append or replace
  *   schema, table and former, of the TargetName; unicode_names
  *   stream, the file's path in a mount; else fetch, a command that prints it, and copy, a name for it
  *   columns, the list of script_describe_column

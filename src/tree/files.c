@@ -136,11 +136,26 @@ static ValueNeeds *measure(Tree *tree, const Scope *scope, View **view, uint64_t
     return stream ? needs_read(stream, (*view)->schema.count, rows, cancel, error) : NULL;
 }
 
+/* An engine that reads plain objects itself is judged by all their rows, as long as that is cheap. */
+static View *view_for_sql(Tree *tree, const TreeNode *node, const Cancel *cancel, GError **error)
+{
+    ViewOptions options = {.depth = node->sql->depth, .no_rows = true, .fresh = sql_file_loads(node->sql)};
+    g_autoptr(View) view = tree_view(tree, &node->scope, options, cancel, error);
+    if (!view || options.depth != VIEW_LISTED || snapshot_has_log(view->snapshot) ||
+        scope_is_keyed(&node->scope))
+        return g_steal_pointer(&view);
+    uint64_t unread = 0;
+    for (size_t i = 0; i < view->object_count; i++)
+        unread += view->objects[i].checked ? 0 : view->objects[i].entry->object.size;
+    if (!unread || unread > tree->options.scan_limit)
+        return g_steal_pointer(&view);
+    return tree_view(tree, &node->scope, (ViewOptions){.depth = VIEW_CHECKED}, cancel, error);
+}
+
 static bool generate_sql(Tree *tree, const TreeNode *node, GString *out, const Cancel *cancel, GError **error)
 {
     const SqlFile *file = node->sql;
-    ViewOptions options = {.depth = file->depth, .no_rows = true, .fresh = sql_file_loads(file)};
-    g_autoptr(View) view = file->measures ? NULL : tree_view(tree, &node->scope, options, cancel, error);
+    g_autoptr(View) view = file->measures ? NULL : view_for_sql(tree, node, cancel, error);
     uint64_t rows = 0;
     g_autofree ValueNeeds *needs =
         file->measures ? measure(tree, &node->scope, &view, &rows, cancel, error) : NULL;

@@ -235,21 +235,41 @@ def test_a_table_with_a_log_is_registered_or_refused(lake):
         assert "only the table's log" in (ddl / f"{engine}.sql").read_text()
 
 
-def test_ddl_of_a_sampled_table_stays_usable_and_says_so(lake):
-    lake.put({f"t/k={number}/a.csv": "id,v\n" + "1,x\n" * 1000 for number in range(150)})
-    text = lake.cat("lake/t/ddl/athena.sql", "--scan-limit", "8K")
-    assert text.count("Not checked") == 2 and REFUSAL not in text
-    assert (text.count("ALTER TABLE"), text.count("PARTITION (")) == (2, 150)
+UNCHECKED = "SELECT * FROM lakemount_has_not_checked"
 
 
-def test_nanoseconds_are_flagged_until_read_and_then_refused_if_real(lake):
+def test_ddl_of_a_sampled_table_fails_until_a_scan_has_judged_it(lake):
+    for table in "even", "odd":
+        lake.put({f"{table}/k={number}/a.csv": "id,v\n" + "1,x\n" * 1000 for number in range(100, 250)})
+    lake.put({"odd/k=101/a.csv": "v,id\n" + "x,1\n" * 1000})
+
+    def ddl(path):
+        return lake.cat(f"lake/{path}/ddl/athena.sql", "--scan-limit", "8K")
+
+    for text in ddl("even"), ddl("odd"):
+        assert text.index(UNCHECKED) < text.index("CREATE") and REFUSAL not in text
+        assert (text.count("ALTER TABLE"), text.count("PARTITION (")) == (2, 150)
+    assert UNCHECKED not in ddl("even/k=102")
+    lake.output("scan", lake.source)
+    assert UNCHECKED not in ddl("even") and REFUSAL not in ddl("even")
+    assert REFUSAL in ddl("odd")
+
+
+def test_nanoseconds_are_refused_only_if_real(lake):
     arrow = module("pyarrow")
     for table, nanos in ("coarse", 10**18), ("fine", 10**18 + 1):
         lake.put({f"{table}/a.parquet": parquet({"at": arrow.array([nanos], arrow.timestamp("ns"))})})
-    assert "may have more" in lake.cat("lake/fine/ddl/trino.sql")
-    lake.output("scan", lake.source)
-    assert "Not checked" not in lake.cat("lake/coarse/ddl/trino.sql")
+    assert UNCHECKED in lake.cat("lake/fine/ddl/trino.sql", "--scan-limit", "1")
+    assert "SELECT * FROM lakemount_" not in lake.cat("lake/coarse/ddl/trino.sql")
     assert "--set column.at=string" in lake.cat("lake/fine/ddl/trino.sql")
+
+
+def test_footers_judge_a_large_table_unless_its_text_may_be_too_long(lake):
+    lake.put({"t/a.parquet": parquet({"id": [1], "body": ["x" * 65536]})})
+    lake.cat("lake/t/schema.json")
+    assert "SELECT * FROM lakemount_" not in lake.cat("lake/t/ddl/spark.sql", "--scan-limit", "1")
+    assert UNCHECKED in lake.cat("lake/t/ddl/redshift.sql", "--scan-limit", "1")
+    assert REFUSAL in lake.cat("lake/t/ddl/redshift.sql")
 
 
 @pytest.mark.parametrize(

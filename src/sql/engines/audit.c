@@ -291,7 +291,8 @@ void audit_finish(Audit *audit)
     Facts *facts = audit->script->facts;
     describe_store(audit);
     facts_flag(facts, format_flags[audit->format], audit->format != FORMAT_AUTO);
-    facts_flag(facts, "textual", audit_is_text(audit));
+    facts_flag(facts, "unjudged",
+               !audit->script->checked && (audit_is_text(audit) || !audit->script->view->exact));
     facts_code(facts, "format", audit->rules->formats[audit->format]);
     if (g_hash_table_size(audit->causes)) {
         g_autofree char *command = export_command(audit);

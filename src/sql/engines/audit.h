@@ -20,8 +20,9 @@ void audit_start(Audit *audit, Script *script);
 void audit_check_selection(Audit *audit, bool viewed);
 
 /* Sets these facts: blocked, and then obstacles (cause, and perhaps example) and export, a command;
- * from_FORMAT, textual, and format, the engine's word; from_PROVIDER, bucket, region and endpoint;
- * unreachable, if the engine can't read such a store; foreign, if perhaps not this one. */
+ * unjudged, if unread rows could block it; from_FORMAT, and format, the engine's word; from_PROVIDER, bucket,
+ * region and endpoint; unreachable, if the engine can't read such a store; foreign, if perhaps not this one.
+ */
 void audit_finish(Audit *audit);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Audit, audit_finish)
 

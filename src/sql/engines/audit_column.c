@@ -189,9 +189,11 @@ static RawColumn read_declared(Audit *audit, size_t column, const char *operand)
     ValueRange range = script->columns[column].range;
     if (range.fraction > script->dialect->types->fraction && !script->checked) {
         range.fraction = script->view->columns[column].fraction;
-        facts_text(facts_add(script->facts, "fine_times"), "name", script->columns[column].name);
-        facts_number(script->facts, "fraction", script->dialect->types->fraction);
+        facts_flag(script->facts, "unjudged", true);
     }
+    bool has_length = ours->kind == TYPE_STRING || ours->kind == TYPE_BINARY;
+    facts_flag(script->facts, "unjudged",
+               has_length && script->dialect->types->longest_text && !script->checked);
     Dialect dialect = *script->dialect;
     dialect.types = audit->rules->declared ? audit->rules->declared : dialect.types;
     ColumnType type = dialect_type(&dialect, ours, &range);
