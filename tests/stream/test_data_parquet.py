@@ -6,6 +6,7 @@ import random
 from decimal import Decimal
 
 import pytest
+from support import avro_files, orc_files, parquet_files
 from support.parquet_files import pq, write_table
 from support.random_tables import assert_rows, expected_type, pa, random_table, scalars
 from support.results import downloads
@@ -36,6 +37,23 @@ def test_pyarrow_reads_every_type_and_value(lake, seed):
     assert_rows(lake.cat("lake/t/data.jsonl"), table)
     for source, kind in zip(table.schema.types, written.schema.types, strict=True):
         assert expected_type(source) == ("json" if kind == pa.json_() else expected_type(kind))
+
+
+@pytest.mark.parametrize("name", ["parquet", "orc", "avro"])
+def test_numbers_give_what_their_text_would(lake, name):
+    files = {"parquet": parquet_files, "orc": orc_files, "avro": avro_files}[name]
+    table = random_table(3, rows=700, types=scalars(without=["[ns", *getattr(files, "LACKS", ())]), nested=1)
+    lake.put({f"t/a.{name}": files.write_table(table.append_column("n", pa.array(range(700))))})
+    data, described = data_parquet(lake), lake.cat("lake/t/ddl/mysql.sql")
+    assert_rows(lake.cat("lake/t/data.jsonl"), read(data))
+    assert_rows(lake.cat("lake/t/where/n/100..399/data.jsonl"), read(data_parquet(lake, "lake/t/where/n/100..399")))
+    as_text = read(data_parquet(lake, "lake/t", "--set", "column.n=string"))
+    assert as_text["n"].to_pylist() == [str(n) for n in range(700)]
+
+    elsewhere = ["--cache-dir", lake.scratch / "c", "--state-dir", lake.scratch / "s"]
+    assert_rows(lake.cat("lake/t/data.jsonl", *elsewhere), read(data))
+    assert lake.cat("lake/t/ddl/mysql.sql", *elsewhere) == described
+    assert data_parquet(lake, "lake/t", *elsewhere) == data
 
 
 def test_duckdb_reads_every_type_and_value(lake, tmp_path):
@@ -77,6 +95,34 @@ def test_a_later_object_widens_earlier_segments(lake):
     written = read(data_parquet(lake, "lake/t", "--ttl", "0"))
     assert written["n"].to_pylist() == [Decimal("1.50"), Decimal("12345678901.25")]
     assert [scalar.value for scalar in written["at"]] == [1706659200 * 10**9, 1706659200 * 10**9 + 1]
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "kind"),
+    [
+        ("1.5", "1234567.5", pa.decimal128(8, 1)),
+        ("1.5", "12345678901.5", pa.decimal128(12, 1)),
+        ("1.5", "1.25", pa.decimal128(3, 2)),
+        ("00:00:01", "00:00:01.000000001", pa.time64("ns")),
+        ("2", "x", pa.string()),
+    ],
+)
+def test_a_late_value_that_no_sample_has_seen(lake, usual, late, kind):
+    lake.put({f"t/{n}.csv": "v,w\n" + f"{usual},a\n" * 30_000 + f"{late},b\n" * (n == 1) for n in range(4)})
+    written = read(data_parquet(lake))
+    assert written["v"].type == kind
+    texts = [usual] * 60_000 + [late] + [usual] * 60_000
+    parse = Decimal if pa.types.is_decimal(kind) else str
+    padded = [f"{text}.000000000"[:18] for text in texts] if kind == pa.time64("ns") else texts
+    assert list(map(parse, written["v"].cast("string").to_pylist())) == list(map(parse, padded))
+
+
+def test_objects_are_read_once_even_if_a_decimal_gains_digits(fake_lake):
+    rows = "price,text\n" + f"1.5,{'x' * 100}\n" * 40_000
+    fake_lake.put({"t/a.csv": rows, "t/b.csv": rows + "123456.5,y\n"})
+    written = read(data_parquet(fake_lake, "lake/t", "--cache-size", "2M"))
+    assert written["price"][-1].as_py() == Decimal("123456.5")
+    assert fake_lake.server.bytes_sent < 1.5 * 2 * len(rows)
 
 
 def test_a_table_without_rows(lake, tmp_path):
@@ -148,7 +194,7 @@ def test_values_that_repeat_are_coded_by_a_dictionary(lake, tmp_path, kind):
 
 
 def test_typed_values_keep_their_worth_when_a_column_widens(lake):
-    rows, day = 70_000, datetime.date(1960, 1, 1)  # too many to be staged as text
+    rows, day = 70_000, datetime.date(1960, 1, 1)  # too many to be staged
     numbers = [None if n % 7 == 0 else n % 1000 - 500 for n in range(rows)]
     days = [None if n is None else day + datetime.timedelta(n) for n in numbers]
     kinds = {
