@@ -10,6 +10,7 @@ from lakebench.measure import Bench, seconds_of
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "race": race.against_peers,
+    "floor": race.without_parsing,
     "parquet": race.to_parquet,
     "selection": selections.against_peers,
     "postgresql": loads.into_postgresql,

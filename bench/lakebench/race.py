@@ -2,11 +2,13 @@
 
 import functools
 import importlib.metadata
+import os
 import shutil
 import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet
@@ -17,25 +19,29 @@ from lakebench.measure import (
     Bench,
     cold_read,
     counting_lines,
+    in_seconds,
     mounted,
     report,
     report_race,
     seconds_of,
+    time_cat,
     time_command,
 )
 from lakebench.orders import TABLES
 from lakebench.peers import Job, readers_of, time_peer
 
 
+def time_peer_to_pipe(name: str, job: Job, rows: int) -> float:
+    with counting_lines(name, rows + 1) as pipe:
+        return time_peer(name, job, pipe)
+
+
 def race_to_pipe(bench: Bench, peers: list[str], job: Job, rows: int, selection: str = "") -> dict[str, float]:
     """The job's rows as CSV into wc -l: by each peer, and from a new mount."""
-
-    def peer(name: str) -> float:
-        with counting_lines(name, rows + 1) as pipe:
-            return time_peer(name, job, pipe)
-
     folder = Path(job.folder)
-    contenders: dict[str, Callable[[], float]] = {name: functools.partial(peer, name) for name in peers}
+    contenders: dict[str, Callable[[], float]] = {
+        name: functools.partial(time_peer_to_pipe, name, job, rows) for name in peers
+    }
     contenders["lakemount"] = functools.partial(cold_read, folder.parent, f"{folder.name}/{selection}", rows)
     return bench.medians(contenders)
 
@@ -50,6 +56,42 @@ def against_peers(bench: Bench) -> None:
         bars.append((table, times["lakemount"], best, times[best]))
     if bench.chart:
         bench.chart.write_text(draw(bars))
+
+
+def move_bytes(objects: list[Path], size: int) -> float:
+    """All that a cold read does besides looking at the bytes: each core reads objects and writes their share of a
+    stream of `size` bytes, and only then is that piped into wc -l."""
+    block, blocks = b"x" * (MIB // 2 - 1) + b"\n", 2 * size // MIB // len(objects)
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        parts = [Path(scratch, str(number)) for number in range(len(objects))]
+
+        def move(source: Path, part: Path) -> None:
+            room = bytearray(len(block))
+            with source.open("rb", buffering=0) as stored, part.open("wb", buffering=0) as out:
+                while stored.readinto(room):
+                    pass
+                os.posix_fallocate(out.fileno(), 0, blocks * len(block))
+                for _ in range(blocks):
+                    out.write(block)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return seconds_of(lambda: list(pool.map(move, objects, parts))) + time_cat(parts, blocks * len(parts))
+
+
+def without_parsing(bench: Bench) -> None:
+    """Each contender follows a run of polars, so that both find the machine's memory in the same state."""
+    for table in ("json_lines", "parquet_snappy"):
+        folder, rows = bench.lake / table, TABLES[table]
+        with mounted(bench.lake) as mount:
+            size = (mount.table(table) / "data.csv").stat().st_size
+        peer = functools.partial(time_peer_to_pipe, "polars", Job(str(folder)), rows)
+        contenders: dict[str, Callable[[], float]] = {
+            "polars": peer,
+            "the bytes alone": functools.partial(move_bytes, sorted(folder.glob("*/*")), size),
+            "polars again": peer,
+            "lakemount": functools.partial(cold_read, bench.lake, table, rows),
+        }
+        report(table, *in_seconds(bench.medians(contenders)))
 
 
 def to_parquet(bench: Bench) -> None:
