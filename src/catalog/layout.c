@@ -5,8 +5,8 @@
 #include "catalog/guess/guess.h"
 #include "table/file_name.h"
 
-/* Comes before the settings' digest in a saved decision. One without it was guessed before producers were
- * known. It is guessed once more, and stands unless a producer is seen. */
+/* Comes before the settings' digest in a saved decision. One without it is from a release that knew no
+ * producers, and stands unless a new guess finds one. */
 #define KNOWS_PRODUCERS "2 "
 
 /* The settled guesses that this process has used, by directory. */

@@ -11,8 +11,8 @@ ProfileStore *profile_store_new(Catalog *catalog);
 void profile_store_free(ProfileStore *store);
 
 /* The objects of the spec's snapshot that aren't skipped, each with what is known of it. The catalog is asked
- * only for what `known` lacks, whose pool must be the spec's. `all_live` is set if it has profiles, and each
- * is still in use. */
+ * only for what `known` lacks, whose pool must be the spec's. `all_live` is set if `known` has objects, and
+ * the snapshot still has them all. */
 ProfiledObjects profile_store_load(ProfileStore *store, CatalogTable *table, const ReadSpec *spec,
                                    const ProfiledObjects *known, bool *all_live);
 

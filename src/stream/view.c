@@ -268,12 +268,7 @@ Snapshot *view_list_table(const View *view, const Cancel *cancel, GError **error
     return catalog_snapshot(view->data->catalog, &whole, &(SnapshotOptions){.fresh = true}, cancel, error);
 }
 
-Digest *view_row_digests(const View *view)
-{
-    return view_row_digests_with(view, NULL);
-}
-
-Digest *view_row_digests_with(const View *view, GHashTable *others)
+Digest *view_row_digests(const View *view, GHashTable *others)
 {
     Digest *digests = digests_of_rows(view->data->query, &view->data->profiled.objects, others);
     for (size_t i = 0; i < view->object_count; i++)

@@ -95,11 +95,8 @@ Snapshot *view_list_table(const View *view, const Cancel *cancel, GError **error
  * values in the same kinds of columns, in this release or another. So one changes with the object, its
  * deletes, its superseded rows and its settings, and when a wider type or new evidence reads it differently;
  * but not when an int64 becomes a decimal, when columns move, or when a column appears for which it has no
- * values. */
-Digest *view_row_digests(const View *view);
-
-/* The same with stand-ins, to which `others` maps some objects' versions: each a ProfiledObject. */
-Digest *view_row_digests_with(const View *view, GHashTable *others);
+ * values. `others` may be NULL, or map some objects' versions to ProfiledObjects that stand in for them. */
+Digest *view_row_digests(const View *view, GHashTable *others);
 
 /* Its columns as catalog_scope_columns gives them; "" for a table with a log. */
 const char *view_stored_columns(const View *view);

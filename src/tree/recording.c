@@ -8,7 +8,7 @@ static RecordedSnapshot *describe_view(const View *view)
     RecordedSnapshot *snapshot =
         recorded_snapshot_new(scope->partition, scope->selection ? scope->selection->path : "",
                               &scope->table->settings->content, view_stored_columns(view));
-    g_autofree Digest *readings = view_row_digests(view);
+    g_autofree Digest *readings = view_row_digests(view, NULL);
     for (size_t i = 0; i < view->object_count; i++)
         if (!scope->selection || view->objects[i].rows)
             recorded_add_entry(snapshot, view->snapshot, view->objects[i].entry, readings[i]);

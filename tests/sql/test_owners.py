@@ -306,6 +306,13 @@ def test_mariadb_keeps_a_zero_in_a_column_that_counts_up(lake, mariadb, tmp_path
     target.check("t", {"id": [0, 5]})
 
 
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+def test_a_conflict_clause_of_the_target_loses_no_row(lake, target):
+    target.create("t", "id INTEGER UNIQUE ON CONFLICT REPLACE, v TEXT")
+    assert "UNIQUE" in target.refusal(scripts(lake.put({"t/a.csv": "id,v\n1,a\n1,b\n"}), target)("t"))
+    target.check("t", {"id": []})
+
+
 def test_sqlite_never_moves_or_shares_a_target_unasked(lake, tmp_path):
     def load(path, *options):
         script = lake.cat(f"{path}/load/sqlite.sql", "--layout", "schemas", "--set", "load-mode=replace", *options)

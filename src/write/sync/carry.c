@@ -89,7 +89,7 @@ void carry_entries(TableSync *run)
 {
     if (!g_hash_table_size(run->carried))
         return;
-    g_autofree Digest *former = view_row_digests_with(run->view, run->carried);
+    g_autofree Digest *former = view_row_digests(run->view, run->carried);
     g_autoptr(GHashTable) successors = g_hash_table_new(digest_hash, digest_equal);
     for (size_t i = 0; i < run->objects->len; i++)
         g_hash_table_insert(successors, &former[i], &g_array_index(run->objects, SyncObject, i).reading);

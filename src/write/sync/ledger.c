@@ -180,7 +180,7 @@ static void write_details(const View *view, size_t index, Buffer *out)
 GArray *sync_ledger_list(const View *view)
 {
     GArray *objects = g_array_sized_new(FALSE, FALSE, sizeof(SyncObject), (unsigned)view->object_count);
-    g_autofree Digest *readings = view_row_digests(view);
+    g_autofree Digest *readings = view_row_digests(view, NULL);
     for (size_t i = 0; i < view->object_count; i++) {
         const ProfiledObject *profiled = view_profiled(view, i);
         const Object *object = &profiled->entry->object;
