@@ -132,6 +132,9 @@ bool column_holds(const Column *column, size_t rows, const char *value)
 static Cell find_longest_fraction(const Cell *cell, size_t stride, size_t count, Cell longest)
 {
     int64_t unit = number_powers_of_ten[number_scale(longest.flags)];
+    /* Dividing by a constant is several times quicker. */
+    for (; count && unit == MICROS_PER_SECOND && cell_value(cell) % MICROS_PER_SECOND == 0; count--)
+        cell += stride;
     for (; count && unit > 1; count--, cell += stride)
         while (cell_value(cell) % unit && !cell_is_null(cell)) {
             unit /= 10;

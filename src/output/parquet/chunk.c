@@ -68,8 +68,8 @@ void chunk_writer_clear(ChunkWriter *chunk)
     buffer_clear(&chunk->defined);
     buffer_clear(&chunk->values);
     dictionary_clear(&chunk->dictionary);
-    buffer_clear(&chunk->pages.bytes);
-    buffer_clear(&chunk->dictionary_page.bytes);
+    pages_clear(&chunk->pages);
+    pages_clear(&chunk->dictionary_page);
 }
 
 /* Makes the open page PLAIN. */

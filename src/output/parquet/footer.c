@@ -16,9 +16,9 @@ void parquet_index_add(Buffer *index, uint64_t rows, const ChunkWriter *chunks, 
         statistics.length = 0;
         chunk_writer_statistics(&chunks[i], &statistics);
         const Pages *dictionary = &chunks[i].dictionary_page, *pages = &chunks[i].pages;
-        wire_put_number(index, dictionary->bytes.length + pages->bytes.length);
+        wire_put_number(index, dictionary->size + pages->size);
         wire_put_number(index, dictionary->plain_size + pages->plain_size);
-        wire_put_number(index, dictionary->bytes.length);
+        wire_put_number(index, dictionary->size);
         wire_put_bytes(index, statistics.data, statistics.length);
     }
 }

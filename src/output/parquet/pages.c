@@ -12,6 +12,7 @@
 #include <libdeflate.h>
 
 #define ZSTD_LEVEL 1
+#define LONGEST_HEADER 64
 #define SAMPLE_BYTES (32 * KIB)
 #define LONG_STRIDE 4096 /* between the places at which zstd looks for a match */
 
@@ -103,8 +104,10 @@ void pages_add(Pages *pages, PageCompressor *compressor, int type, int encoding,
         pages->effort = choose_effort(compressor);
     compress(compressor, plain->data, plain->length, pages->effort);
 
-    size_t start = pages->bytes.length;
-    ThriftOut header = {&pages->bytes, 0};
+    Buffer *page = g_new0(Buffer, 1);
+    pages->closed = g_slist_prepend(pages->closed, page);
+    buffer_reserve(page, LONGEST_HEADER + compressed->length);
+    ThriftOut header = {page, 0};
     thrift_put_i32(&header, 1, type);
     thrift_put_i32(&header, 2, (int32_t)plain->length);
     thrift_put_i32(&header, 3, (int32_t)compressed->length);
@@ -118,9 +121,29 @@ void pages_add(Pages *pages, PageCompressor *compressor, int type, int encoding,
     }
     thrift_close(&details);
     thrift_close(&header);
-    pages->plain_size += pages->bytes.length - start + plain->length;
-    buffer_append(&pages->bytes, compressed->data, compressed->length);
+    pages->plain_size += page->length + plain->length;
+    buffer_append(page, compressed->data, compressed->length);
+    pages->size += page->length;
     plain->length = 0;
+}
+
+void pages_append_to(Pages *pages, Buffer *out)
+{
+    for (const GSList *link = pages->closed = g_slist_reverse(pages->closed); link; link = link->next)
+        buffer_append(out, ((Buffer *)link->data)->data, ((Buffer *)link->data)->length);
+    pages_clear(pages);
+}
+
+static void free_page(void *page)
+{
+    buffer_clear(page);
+    g_free(page);
+}
+
+void pages_clear(Pages *pages)
+{
+    g_slist_free_full(pages->closed, free_page);
+    *pages = (Pages){0};
 }
 
 void page_compressor_clear(PageCompressor *compressor)

@@ -10,10 +10,13 @@ typedef enum { EFFORT_UNKNOWN, EFFORT_BYTES, EFFORT_MATCHES } PageEffort;
 
 /* A chunk's closed pages. Zero-initialise. */
 typedef struct {
-    Buffer bytes;
-    uint64_t plain_size; /* of `bytes`, if they weren't compressed */
-    PageEffort effort;   /* that its PLAIN values repay */
+    GSList *closed;            /* Buffer, the last first. One that grew would be moved again and again */
+    uint64_t size, plain_size; /* of all, and if they weren't compressed */
+    PageEffort effort;         /* that its PLAIN values repay */
 } Pages;
+
+void pages_append_to(Pages *pages, Buffer *out); /* and clears them */
+void pages_clear(Pages *pages);
 
 /* What the chunks of one writer share. Zero-initialise. */
 typedef struct {

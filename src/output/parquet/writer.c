@@ -47,13 +47,13 @@ static void close_group(ParquetWriter *writer, Buffer *out)
     size_t size = 0;
     for (ChunkWriter *chunk = writer->chunks; chunk < writer->chunks + writer->count; chunk++) {
         chunk_writer_finish(chunk, &writer->compressor);
-        size += chunk->dictionary_page.bytes.length + chunk->pages.bytes.length;
+        size += chunk->dictionary_page.size + chunk->pages.size;
     }
     buffer_reserve(out, size);
     parquet_index_add(&writer->index, writer->rows, writer->chunks, writer->count);
     for (ChunkWriter *chunk = writer->chunks; chunk < writer->chunks + writer->count; chunk++) {
-        buffer_append(out, chunk->dictionary_page.bytes.data, chunk->dictionary_page.bytes.length);
-        buffer_append(out, chunk->pages.bytes.data, chunk->pages.bytes.length);
+        pages_append_to(&chunk->dictionary_page, out);
+        pages_append_to(&chunk->pages, out);
         chunk_writer_clear(chunk);
         chunk_writer_init(chunk, chunk->field);
     }
