@@ -7,7 +7,6 @@ src_liblakemount_a_SOURCES += src/sql/dialects_loaded.c
 src_liblakemount_a_SOURCES += src/sql/engines/audit.c
 src_liblakemount_a_SOURCES += src/sql/engines/audit.h
 src_liblakemount_a_SOURCES += src/sql/engines/audit_column.c
-src_liblakemount_a_SOURCES += src/sql/engines/audit_rows.c
 src_liblakemount_a_SOURCES += src/sql/engines/doris.c
 src_liblakemount_a_SOURCES += src/sql/engines/external.c
 src_liblakemount_a_SOURCES += src/sql/engines/external.h
