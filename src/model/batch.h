@@ -60,6 +60,14 @@ static inline bool cell_is_null(const Cell *cell)
     return cell->flags & CELL_NULL;
 }
 
+/* Eight bytes, perhaps of its slack, as a number that sorts as they do. */
+static inline uint64_t cell_first_bytes(const Cell *cell)
+{
+    uint64_t word;
+    memcpy(&word, cell->data, sizeof word);
+    return GUINT64_FROM_BE(word);
+}
+
 /* Row r is cells[r * stride]: stride 1 for a columnar reader, the width for a row-wise one, 0 for a constant.
  */
 typedef struct {

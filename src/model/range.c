@@ -36,20 +36,13 @@ static uint64_t without_what_follows(uint64_t key)
     return key >> spare << spare;
 }
 
-static inline uint64_t first_bytes(const Cell *cell)
-{
-    uint64_t word;
-    memcpy(&word, cell->data, sizeof word);
-    return GUINT64_FROM_BE(word);
-}
-
 /* The length, and the first seven digits. The bytes past a short text are whatever follows it, which never
  * matters: the text is decided before them. */
 static void add_integers(TextRange *range, const Column *column, size_t rows)
 {
     uint64_t least = range->least, greatest = range->greatest;
     for (const Cell *cell = column->cells; rows--; cell += column->stride) {
-        uint64_t key = (uint64_t)cell->length << 56 | first_bytes(cell) >> 8;
+        uint64_t key = (uint64_t)cell->length << 56 | cell_first_bytes(cell) >> 8;
         /* Anything else is a negative number, or a word for NULL. */
         if (G_UNLIKELY(!cell->length || (unsigned)(*cell->data - '0') > 9)) {
             least = cell->length && *cell->data == '-' ? NEGATIVE : least;
@@ -67,7 +60,7 @@ static bool add_days(TextRange *range, const Column *column, size_t rows)
 {
     uint64_t least = range->least, greatest = range->greatest;
     for (const Cell *cell = column->cells; rows--; cell += column->stride) {
-        uint64_t word = first_bytes(cell);
+        uint64_t word = cell_first_bytes(cell);
         /* ASCII's digits are 0x30 to 0x39. */
         if (G_UNLIKELY(cell->length < DAY_LENGTH || (word & 0xf0f0f0f0fff0f0ff) != 0x303030302d30302d ||
                        (unsigned)(cell->data[9] - '0') > 9)) {

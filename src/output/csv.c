@@ -49,30 +49,7 @@ G_ALWAYS_INLINE static inline void write_cells(Line *line, const TypeKind *kinds
 
 static bool write_batch(Writer *writer, const Batch *batch, Buffer *out, GError **error G_GNUC_UNUSED)
 {
-    const TypeKind *kinds = writer->kinds;
-    const Column *columns = batch->columns;
-    const Cell *whole_rows = batch->csv_rows;
-    size_t covered = whole_rows ? batch->csv_width : 0, varying = MAX(line_constant_tail(batch), covered);
-    writer->tail.length = 0;
-    Line line = line_begin(&writer->tail);
-    write_cells(&line, kinds, columns, 0, varying, batch->width);
-    line_end(&line);
-
-    const char *tail = writer->tail.data;
-    size_t tail_length = writer->tail.length, rows = batch->width ? batch->rows : 0;
-    line = line_begin(out);
-    for (size_t row = 0; row < rows; row++) {
-        size_t from = 0;
-        if (whole_rows && !cell_is_null(&whole_rows[row])) {
-            line_copy(&line, whole_rows[row].data, whole_rows[row].length);
-            *line.at++ = ',';
-            from = covered;
-        }
-        write_cells(&line, kinds, columns, row, from, varying);
-        line_copy(&line, tail, tail_length);
-        line.at[-1] = '\n';
-    }
-    line_end(&line);
+    line_write_rows(writer, batch, batch->csv_rows, write_cells, out);
     return true;
 }
 

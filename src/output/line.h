@@ -68,3 +68,36 @@ struct Writer {
 
 Writer *line_writer_open(const Schema *schema);
 void line_writer_close(Writer *writer);
+
+/* Writes a row's cells from one column up to another, each with a separator after it. */
+typedef void WriteCells(Line *line, const TypeKind *kinds, const Column *columns, size_t row, size_t from,
+                        size_t to);
+
+/* `whole_rows` is NULL, or the batch's `csv_rows`. */
+G_ALWAYS_INLINE static inline void line_write_rows(Writer *writer, const Batch *batch, const Cell *whole_rows,
+                                                   WriteCells *write_cells, Buffer *out)
+{
+    const TypeKind *kinds = writer->kinds;
+    const Column *columns = batch->columns;
+    size_t covered = whole_rows ? batch->csv_width : 0, varying = MAX(line_constant_tail(batch), covered);
+    writer->tail.length = 0;
+    Line line = line_begin(&writer->tail);
+    write_cells(&line, kinds, columns, 0, varying, batch->width);
+    line_end(&line);
+
+    const char *tail = writer->tail.data;
+    size_t tail_length = writer->tail.length, rows = batch->width ? batch->rows : 0;
+    line = line_begin(out);
+    for (size_t row = 0; row < rows; row++) {
+        size_t from = 0;
+        if (whole_rows && !cell_is_null(&whole_rows[row])) {
+            line_copy(&line, whole_rows[row].data, whole_rows[row].length);
+            *line.at++ = ',';
+            from = covered;
+        }
+        write_cells(&line, kinds, columns, row, from, varying);
+        line_copy(&line, tail, tail_length);
+        line.at[-1] = '\n';
+    }
+    line_end(&line);
+}

@@ -19,8 +19,8 @@ static char *write_escaped(char *out, const Cell *cell)
 }
 
 /* Each cell with a tab after it. */
-static inline void write_cells(Line *line, const TypeKind *kinds, const Column *columns, size_t row,
-                               size_t from, size_t to)
+G_ALWAYS_INLINE static inline void write_cells(Line *line, const TypeKind *kinds, const Column *columns,
+                                               size_t row, size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
         const Cell cell = *column_cell(&columns[i], row);
@@ -39,19 +39,7 @@ static inline void write_cells(Line *line, const TypeKind *kinds, const Column *
 
 static bool write_batch(Writer *writer, const Batch *batch, Buffer *out, GError **error G_GNUC_UNUSED)
 {
-    size_t varying = line_constant_tail(batch), rows = batch->width ? batch->rows : 0;
-    writer->tail.length = 0;
-    Line line = line_begin(&writer->tail);
-    write_cells(&line, writer->kinds, batch->columns, 0, varying, batch->width);
-    line_end(&line);
-
-    line = line_begin(out);
-    for (size_t row = 0; row < rows; row++) {
-        write_cells(&line, writer->kinds, batch->columns, row, 0, varying);
-        line_copy(&line, writer->tail.data, writer->tail.length);
-        line.at[-1] = '\n';
-    }
-    line_end(&line);
+    line_write_rows(writer, batch, NULL, write_cells, out);
     return true;
 }
 

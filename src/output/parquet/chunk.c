@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/numbers.h"
-#include "output/parquet/thrift_out.h"
+#include "model/value.h"
 
 #define INT32_DIGITS 9
 #define INT64_DIGITS 18
@@ -60,7 +60,7 @@ void chunk_writer_init(ChunkWriter *chunk, const Field *field)
     chunk->coding = physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64 ||
                     (physical == PHYSICAL_BYTES && field->type.kind != TYPE_BINARY);
     if (field->type.kind == TYPE_BINARY || field->type.kind == TYPE_JSON)
-        chunk->bounds = BOUNDS_UNKNOWN;
+        chunk->statistics.bounds = BOUNDS_UNKNOWN;
 }
 
 void chunk_writer_clear(ChunkWriter *chunk)
@@ -75,37 +75,13 @@ void chunk_writer_clear(ChunkWriter *chunk)
 /* Makes the open page PLAIN. */
 static void stop_coding(ChunkWriter *chunk)
 {
-    g_auto(Buffer) numbers = chunk->values;
+    g_auto(Buffer) codes = chunk->values;
     chunk->values = (Buffer){0};
-    dictionary_expand(&chunk->dictionary, (uint16_t *)numbers.data, numbers.length / sizeof(uint16_t),
+    dictionary_expand(&chunk->dictionary, (uint16_t *)codes.data, codes.length / sizeof(uint16_t),
                       &chunk->values);
     chunk->coding = false;
     if (!chunk->coded)
         dictionary_clear(&chunk->dictionary);
-}
-
-static const uint8_t widths[PHYSICAL_COUNT] = {
-    [PHYSICAL_BOOLEAN] = 1, [PHYSICAL_INT32] = 4,  [PHYSICAL_INT64] = 8,
-    [PHYSICAL_FLOAT] = 4,   [PHYSICAL_DOUBLE] = 8, [PHYSICAL_FIXED] = STORED_FIXED_LENGTH};
-
-static void append_integer(Buffer *out, Physical physical, Int128 value)
-{
-    uint64_t halves[2] = {(uint64_t)value};
-    if (physical == PHYSICAL_FIXED) {
-        halves[0] = GUINT64_TO_BE((uint64_t)(value >> 64));
-        halves[1] = GUINT64_TO_BE((uint64_t)value);
-    }
-    memcpy(buffer_reserve(out, sizeof halves), halves, sizeof halves);
-    out->length += widths[physical];
-}
-
-static void widen_bounds(ChunkWriter *chunk, Int128 least, Int128 greatest)
-{
-    if (chunk->bounds == BOUNDS_EMPTY || least < chunk->least.integer)
-        chunk->least.integer = least;
-    if (chunk->bounds == BOUNDS_EMPTY || greatest > chunk->greatest.integer)
-        chunk->greatest.integer = greatest;
-    chunk->bounds = BOUNDS_KNOWN;
 }
 
 static bool is_too_large(const ChunkWriter *chunk, Int128 value)
@@ -121,17 +97,17 @@ static bool add_wide_decimal(ChunkWriter *chunk, const Cell *cell)
     if (!number_parse_decimal(text.data, text.length, chunk->field->type.scale, &value) ||
         is_too_large(chunk, value))
         return false;
-    append_integer(&chunk->values, PHYSICAL_FIXED, value);
-    widen_bounds(chunk, value, value);
+    page_put_number(&chunk->values, PHYSICAL_FIXED, value);
+    statistics_add_range(&chunk->statistics, value, value);
     return true;
 }
 
-static uint16_t *reserve_numbers(ChunkWriter *chunk, size_t count)
+static uint16_t *reserve_codes(ChunkWriter *chunk, size_t count)
 {
     return (uint16_t *)buffer_reserve(&chunk->values, count * sizeof(uint16_t));
 }
 
-static void commit_numbers(ChunkWriter *chunk, size_t coded, size_t count)
+static void commit_codes(ChunkWriter *chunk, size_t coded, size_t count)
 {
     chunk->values.length += coded * sizeof(uint16_t);
     if (coded < count)
@@ -140,11 +116,10 @@ static void commit_numbers(ChunkWriter *chunk, size_t coded, size_t count)
 
 static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t count)
 {
-    size_t width = widths[chunk->stored.physical], done = 0;
+    size_t width = page_widths[chunk->stored.physical], done = 0;
     if (chunk->coding) {
-        done =
-            dictionary_add_integers(&chunk->dictionary, values, count, width, reserve_numbers(chunk, count));
-        commit_numbers(chunk, done, count);
+        done = dictionary_add_integers(&chunk->dictionary, values, count, width, reserve_codes(chunk, count));
+        commit_codes(chunk, done, count);
     }
     /* Each value's upper bytes are overwritten by the next. */
     char *out = buffer_reserve(&chunk->values, (count - done) * width);
@@ -154,36 +129,6 @@ static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t cou
         for (; done < count; done++, out += width)
             memcpy(out, &values[done], sizeof *values);
     buffer_commit(&chunk->values, out);
-}
-
-/* False if any is too large. */
-static bool bound_integers(ChunkWriter *chunk, const int64_t *values, size_t count)
-{
-    int64_t least = values[0], greatest = least;
-    /* From both ends, so that half as many comparisons wait for each other. */
-    for (size_t low = 0, high = count; low < high--; low++) {
-        least = MIN(least, MIN(values[low], values[high]));
-        greatest = MAX(greatest, MAX(values[low], values[high]));
-    }
-    widen_bounds(chunk, least, greatest);
-    return !is_too_large(chunk, least) && !is_too_large(chunk, greatest);
-}
-
-static void bound_reals(ChunkWriter *chunk, const int64_t *values, size_t count)
-{
-    double least = chunk->bounds == BOUNDS_EMPTY ? INFINITY : chunk->least.real;
-    double greatest = chunk->bounds == BOUNDS_EMPTY ? -INFINITY : chunk->greatest.real;
-    /* Engines disagree on where NaN sorts, and would skip rows that they should find. */
-    bool unknown = chunk->bounds == BOUNDS_UNKNOWN;
-    for (size_t i = 0; i < count; i++) {
-        double value = number_real(values[i], chunk->field->type.kind);
-        least = MIN(least, value);
-        greatest = MAX(greatest, value);
-        unknown |= isnan(value);
-    }
-    chunk->least.real = least;
-    chunk->greatest.real = greatest;
-    chunk->bounds = unknown ? BOUNDS_UNKNOWN : BOUNDS_KNOWN;
 }
 
 /* Returns how many rows it could take. */
@@ -202,44 +147,16 @@ static size_t add_numbers(ChunkWriter *chunk, const Column *column, size_t first
     if (!count)
         return taken;
     if (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE)
-        bound_reals(chunk, values, count);
-    else if (!bound_integers(chunk, values, count))
+        statistics_add_reals(&chunk->statistics, values, count, type->kind);
+    else
+        statistics_add_integers(&chunk->statistics, values, count);
+    if (is_too_large(chunk, chunk->statistics.least.integer) ||
+        is_too_large(chunk, chunk->statistics.greatest.integer))
         for (size_t row = 0, i = 0;; row++)
             if (defined[row] && is_too_large(chunk, values[i++]))
                 return row;
     store_integers(chunk, values, count);
     return taken;
-}
-
-static inline uint64_t start_of(const Cell *cell)
-{
-    uint64_t word;
-    memcpy(&word, cell->data, sizeof word);
-    return GUINT64_FROM_BE(word) & ~(cell->length < sizeof word ? UINT64_MAX >> 8 * cell->length : 0);
-}
-
-/* `side` is -1 for the least, and 1 for the greatest. */
-static void widen_text_bound(ChunkWriter *chunk, ChunkBound *bound, const Cell *cell, int side)
-{
-    int order = memcmp(cell->data, bound->text, MIN(cell->length, bound->length));
-    order = order ? order : (int)cell->length - (int)bound->length;
-    if (chunk->bounds == BOUNDS_KNOWN && (side < 0 ? order >= 0 : order <= 0))
-        return;
-    memcpy(bound->text, cell->data, cell->length);
-    bound->length = cell->length;
-    bound->start = start_of(cell);
-}
-
-static inline void widen_text_bounds(ChunkWriter *chunk, const Cell *cell)
-{
-    uint64_t start = start_of(cell);
-    if (cell->length > LONGEST_BOUND)
-        chunk->bounds = BOUNDS_UNKNOWN;
-    if (chunk->bounds == BOUNDS_UNKNOWN || (start > chunk->least.start && start < chunk->greatest.start))
-        return;
-    widen_text_bound(chunk, &chunk->least, cell, -1);
-    widen_text_bound(chunk, &chunk->greatest, cell, 1);
-    chunk->bounds = BOUNDS_KNOWN;
 }
 
 static void add_texts(ChunkWriter *chunk, const Column *column, size_t first, size_t rows)
@@ -256,15 +173,15 @@ static void add_texts(ChunkWriter *chunk, const Column *column, size_t first, si
     chunk->open_size += size;
     if (chunk->coding) {
         size_t known = chunk->dictionary.count;
-        done = dictionary_add_texts(&chunk->dictionary, cells, count, reserve_numbers(chunk, count));
-        for (Cell added; known < chunk->dictionary.count; widen_text_bounds(chunk, &added))
+        done = dictionary_add_texts(&chunk->dictionary, cells, count, reserve_codes(chunk, count));
+        for (Cell added; known < chunk->dictionary.count; statistics_add_text(&chunk->statistics, &added))
             added = dictionary_text(&chunk->dictionary, known++);
-        commit_numbers(chunk, done, count);
+        commit_codes(chunk, done, count);
     }
     char *out = buffer_reserve(&chunk->values, done < count ? size : 0);
     for (cell = cells + done; cell < cells + count; cell++) {
         out = copy_with_slack(mempcpy(out, &cell->length, sizeof cell->length), cell->data, cell->length);
-        widen_text_bounds(chunk, cell);
+        statistics_add_text(&chunk->statistics, cell);
     }
     buffer_commit(&chunk->values, out);
 }
@@ -277,7 +194,7 @@ static bool add_binary(ChunkWriter *chunk, const Cell *cell)
     chunk->open_size += sizeof length + length;
     char *out = mempcpy(buffer_reserve(&chunk->values, sizeof length + length), &length, sizeof length);
     for (size_t i = 2; i < cell->length; i += 2)
-        *out++ = (char)(text_hex_value(cell->data[i]) << 4 | text_hex_value(cell->data[i + 1]));
+        *out++ = value_hex_byte(cell->data + i);
     buffer_commit(&chunk->values, out);
     return true;
 }
@@ -325,8 +242,8 @@ static size_t add_rows(ChunkWriter *chunk, const Column *column, size_t first, s
     char *defined = buffer_reserve(&chunk->defined, rows);
     size_t count = mark_defined(column_cell(column, first), column->stride, rows, defined);
     chunk->defined.length += rows;
-    chunk->nulls += rows - count;
-    chunk->open_size += rows + count * widths[chunk->stored.physical];
+    chunk->statistics.nulls += rows - count;
+    chunk->open_size += rows + count * page_widths[chunk->stored.physical];
     switch (chunk->stored.physical) {
     case PHYSICAL_BYTES:
         if (chunk->field->type.kind == TYPE_BINARY)
@@ -362,7 +279,7 @@ void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor)
     bool coded = chunk->coding && count;
     page_put_levels(&compressor->plain, &chunk->defined);
     if (coded)
-        page_put_numbers(&compressor->plain, (uint16_t *)chunk->values.data, count, chunk->dictionary.count);
+        page_put_codes(&compressor->plain, (uint16_t *)chunk->values.data, count, chunk->dictionary.count);
     else if (chunk->stored.physical == PHYSICAL_BOOLEAN)
         page_put_bits(&compressor->plain, &chunk->values);
     else
@@ -384,31 +301,4 @@ void chunk_writer_finish(ChunkWriter *chunk, PageCompressor *compressor)
     buffer_append(&compressor->plain, chunk->dictionary.plain.data, chunk->dictionary.plain.length);
     pages_add(&chunk->dictionary_page, compressor, PAGE_DICTIONARY, ENCODING_PLAIN_DICTIONARY,
               chunk->dictionary.count);
-}
-
-/* `zero` is what stands for either zero on this side. */
-static void put_bound(ThriftOut *statistics, unsigned id, Physical physical, const ChunkBound *bound,
-                      double zero)
-{
-    g_auto(Buffer) bytes = {0};
-    if (physical == PHYSICAL_BYTES)
-        buffer_append(&bytes, bound->text, bound->length);
-    else if (physical == PHYSICAL_FLOAT || physical == PHYSICAL_DOUBLE)
-        append_integer(&bytes, physical,
-                       number_of_real(bound->real == 0 ? zero : bound->real,
-                                      physical == PHYSICAL_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE));
-    else
-        append_integer(&bytes, physical, bound->integer);
-    thrift_put_bytes(statistics, id, bytes.data, bytes.length);
-}
-
-void chunk_writer_statistics(const ChunkWriter *chunk, Buffer *out)
-{
-    ThriftOut statistics = {out, 0};
-    thrift_put_i64(&statistics, 3, chunk->nulls);
-    if (chunk->bounds == BOUNDS_KNOWN) {
-        put_bound(&statistics, 5, chunk->stored.physical, &chunk->greatest, 0.0);
-        put_bound(&statistics, 6, chunk->stored.physical, &chunk->least, -0.0);
-    }
-    thrift_close(&statistics);
 }

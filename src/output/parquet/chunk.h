@@ -6,10 +6,9 @@
 #include "model/type.h"
 #include "output/parquet/dictionary.h"
 #include "output/parquet/pages.h"
+#include "output/parquet/statistics.h"
 
 #define STORED_NO_CONVERTED (-1)
-#define STORED_FIXED_LENGTH 16 /* of a decimal that no integer holds */
-#define LONGEST_BOUND 64       /* a longer string leaves its chunk without a minimum and maximum */
 
 /* How a type is kept in Parquet. */
 typedef struct {
@@ -22,21 +21,12 @@ typedef struct {
 StoredType chunk_stored_type(const Type *type);
 Type chunk_widest_type(Type type); /* that is kept in the same way; it borrows from `type` */
 
-/* The least or greatest value, in the member that suits the type. */
-typedef struct {
-    Int128 integer;
-    double real;
-    uint64_t start; /* the text's first bytes, as a number that sorts as they do */
-    size_t length;
-    char text[LONGEST_BOUND];
-} ChunkBound;
-
 typedef struct {
     const Field *field;
     StoredType stored;
     Int128 largest; /* of a decimal or time */
 
-    /* The open page: a byte for each row, and its values. These are numbers in the dictionary while it is
+    /* The open page: a byte for each row, and its values. These are the dictionary's codes while it is
      * `coding`; else PLAIN, but a byte for a boolean. */
     Buffer defined, values;
     bool coding;
@@ -45,9 +35,7 @@ typedef struct {
     Pages pages, dictionary_page;
     uint64_t open_size, closed_size; /* of the rows, as if all were PLAIN */
 
-    uint64_t nulls;
-    enum { BOUNDS_EMPTY, BOUNDS_KNOWN, BOUNDS_UNKNOWN } bounds;
-    ChunkBound least, greatest;
+    ChunkStatistics statistics;
 } ChunkWriter;
 
 /* Borrows the field. */
@@ -62,6 +50,3 @@ void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor);
 
 /* After this, the chunk is its `dictionary_page`, which may be empty, and its `pages`. */
 void chunk_writer_finish(ChunkWriter *chunk, PageCompressor *compressor);
-
-/* Appends a whole Thrift struct. */
-void chunk_writer_statistics(const ChunkWriter *chunk, Buffer *out);

@@ -42,16 +42,16 @@ static void grow(Dictionary *dictionary)
 static uint16_t insert(Dictionary *dictionary, size_t slot, uint64_t hash, int64_t head, size_t head_size,
                        const char *rest, size_t rest_size)
 {
-    size_t start = dictionary->plain.length, number = dictionary->count;
-    if (number == MOST_ENTRIES || start + rest_size > MOST_BYTES)
+    size_t start = dictionary->plain.length, code = dictionary->count;
+    if (code == MOST_ENTRIES || start + rest_size > MOST_BYTES)
         return FULL;
     buffer_append(&dictionary->plain, &head, head_size);
     buffer_append(&dictionary->plain, rest, rest_size);
-    dictionary->entries[number] = (Entry){hash, (uint32_t)start, (uint32_t)(head_size + rest_size)};
+    dictionary->entries[code] = (Entry){hash, (uint32_t)start, (uint32_t)(head_size + rest_size)};
     dictionary->slots[slot] = (uint16_t)++dictionary->count;
     if (dictionary->count * SLOTS_PER_ENTRY > dictionary->mask && dictionary->count < MOST_ENTRIES)
         grow(dictionary);
-    return (uint16_t)number;
+    return (uint16_t)code;
 }
 
 /* STEP bytes, with zeros in place of those past `length`. */
@@ -94,31 +94,31 @@ static inline uint16_t add_text(Dictionary *dictionary, uint64_t hash, const cha
 {
     size_t slot = first_slot(dictionary, hash);
     for (size_t left = MOST_PROBES; left; left--, slot = (slot + 1) & dictionary->mask) {
-        uint16_t number = dictionary->slots[slot];
-        if (!number--)
+        uint16_t code = dictionary->slots[slot];
+        if (!code--)
             return insert(dictionary, slot, hash, length, sizeof length, text, length);
-        const Entry *entry = &dictionary->entries[number];
+        const Entry *entry = &dictionary->entries[code];
         if (entry->hash == hash && entry->size == sizeof length + length &&
             same_text(dictionary->plain.data + entry->start + sizeof length, text, length))
-            return number;
+            return code;
     }
     return FULL;
 }
 
 /* For cells that point at the same bytes, as those from another dictionary do. */
-static size_t add_shared_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *numbers)
+static size_t add_shared_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes)
 {
     uint16_t earlier[256] = {0}; /* the cell that was last seen at such an address */
     for (size_t i = 0; i < count; i++) {
         const Cell *cell = &cells[i];
         uint16_t *twin = &earlier[(uintptr_t)cell->data * ODD_WORD >> 56];
         if (i && cells[*twin].data == cell->data && cells[*twin].length == cell->length) {
-            numbers[i] = numbers[*twin];
+            codes[i] = codes[*twin];
             continue;
         }
         *twin = (uint16_t)i;
-        numbers[i] = add_text(dictionary, hash_text(cell->data, cell->length), cell->data, cell->length);
-        if (numbers[i] == FULL)
+        codes[i] = add_text(dictionary, hash_text(cell->data, cell->length), cell->data, cell->length);
+        if (codes[i] == FULL)
             return i;
     }
     return count;
@@ -133,24 +133,24 @@ static bool are_shared(const Cell *cells, size_t count)
 }
 
 /* Hashes come first, so that no look-up waits for its own. */
-size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *numbers)
+size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes)
 {
     uint64_t hashes[DICTIONARY_AT_ONCE];
     if (!dictionary->slots)
         grow(dictionary);
     if (are_shared(cells, count))
-        return add_shared_texts(dictionary, cells, count, numbers);
+        return add_shared_texts(dictionary, cells, count, codes);
     for (size_t i = 0; i < count; i++)
         hashes[i] = hash_text(cells[i].data, cells[i].length);
     for (size_t i = 0; i < count; i++)
-        if ((numbers[i] = add_text(dictionary, hashes[i], cells[i].data, cells[i].length)) == FULL)
+        if ((codes[i] = add_text(dictionary, hashes[i], cells[i].data, cells[i].length)) == FULL)
             return i;
     return count;
 }
 
-Cell dictionary_text(const Dictionary *dictionary, size_t number)
+Cell dictionary_text(const Dictionary *dictionary, size_t code)
 {
-    const Entry *entry = &dictionary->entries[number];
+    const Entry *entry = &dictionary->entries[code];
     const char *start = dictionary->plain.data + entry->start;
     return cell_span(start + sizeof(uint32_t), start + entry->size, 0);
 }
@@ -160,34 +160,34 @@ static inline uint16_t add_integer(Dictionary *dictionary, int64_t value, size_t
     uint64_t hash = (uint64_t)value * ODD_WORD; /* no two values share one */
     size_t slot = first_slot(dictionary, hash);
     for (size_t left = MOST_PROBES; left; left--, slot = (slot + 1) & dictionary->mask) {
-        uint16_t number = dictionary->slots[slot];
-        if (!number--)
+        uint16_t code = dictionary->slots[slot];
+        if (!code--)
             return insert(dictionary, slot, hash, value, width, NULL, 0);
-        if (dictionary->entries[number].hash == hash)
-            return number;
+        if (dictionary->entries[code].hash == hash)
+            return code;
     }
     return FULL;
 }
 
 size_t dictionary_add_integers(Dictionary *dictionary, const int64_t *values, size_t count, size_t width,
-                               uint16_t *numbers)
+                               uint16_t *codes)
 {
     if (!dictionary->slots)
         grow(dictionary);
     /* As a partition's column is. */
     size_t distinct = memcmp(values, values + 1, (count - 1) * sizeof *values) == 0 ? 1 : count;
     for (size_t i = 0; i < distinct; i++)
-        if ((numbers[i] = add_integer(dictionary, values[i], width)) == FULL)
+        if ((codes[i] = add_integer(dictionary, values[i], width)) == FULL)
             return i;
     for (size_t i = distinct; i < count; i++)
-        numbers[i] = numbers[0];
+        codes[i] = codes[0];
     return count;
 }
 
-void dictionary_expand(const Dictionary *dictionary, const uint16_t *numbers, size_t count, Buffer *out)
+void dictionary_expand(const Dictionary *dictionary, const uint16_t *codes, size_t count, Buffer *out)
 {
     for (size_t i = 0; i < count; i++) {
-        const Entry *entry = &dictionary->entries[numbers[i]];
+        const Entry *entry = &dictionary->entries[codes[i]];
         buffer_commit(out, copy_with_slack(buffer_reserve(out, entry->size),
                                            dictionary->plain.data + entry->start, entry->size));
     }

@@ -14,7 +14,7 @@ void parquet_index_add(Buffer *index, uint64_t rows, const ChunkWriter *chunks, 
     wire_put_number(index, rows);
     for (size_t i = 0; i < count; i++) {
         statistics.length = 0;
-        chunk_writer_statistics(&chunks[i], &statistics);
+        statistics_put(&chunks[i].statistics, chunks[i].stored.physical, &statistics);
         const Pages *dictionary = &chunks[i].dictionary_page, *pages = &chunks[i].pages;
         wire_put_number(index, dictionary->size + pages->size);
         wire_put_number(index, dictionary->plain_size + pages->plain_size);

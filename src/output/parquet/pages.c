@@ -16,6 +16,21 @@
 #define SAMPLE_BYTES (32 * KIB)
 #define LONG_STRIDE 4096 /* between the places at which zstd looks for a match */
 
+const uint8_t page_widths[PHYSICAL_COUNT] = {
+    [PHYSICAL_BOOLEAN] = 1, [PHYSICAL_INT32] = 4,  [PHYSICAL_INT64] = 8,
+    [PHYSICAL_FLOAT] = 4,   [PHYSICAL_DOUBLE] = 8, [PHYSICAL_FIXED] = STORED_FIXED_LENGTH};
+
+void page_put_number(Buffer *out, Physical physical, Int128 value)
+{
+    uint64_t halves[2] = {(uint64_t)value};
+    if (physical == PHYSICAL_FIXED) {
+        halves[0] = GUINT64_TO_BE((uint64_t)(value >> 64));
+        halves[1] = GUINT64_TO_BE((uint64_t)value);
+    }
+    memcpy(buffer_reserve(out, sizeof halves), halves, sizeof halves);
+    out->length += page_widths[physical];
+}
+
 void page_put_bits(Buffer *out, const Buffer *flags)
 {
     for (size_t i = 0; i < flags->length; i += 8) {
@@ -43,20 +58,20 @@ void page_put_levels(Buffer *out, const Buffer *defined)
 }
 
 /* Likewise, after their width. */
-void page_put_numbers(Buffer *out, const uint16_t *numbers, size_t count, size_t limit)
+void page_put_codes(Buffer *out, const uint16_t *codes, size_t count, size_t limit)
 {
     unsigned width = MAX(bits_needed(limit - 1), 1);
     buffer_append_byte(out, (char)width);
-    if (memcmp(numbers, numbers + 1, (count - 1) * sizeof *numbers) == 0) {
+    if (memcmp(codes, codes + 1, (count - 1) * sizeof *codes) == 0) {
         wire_put_number(out, count << 1);
-        buffer_append(out, numbers, bits_size(1, width));
+        buffer_append(out, codes, bits_size(1, width));
         return;
     }
     wire_put_number(out, (count + 7) / 8 << 1 | 1);
     char *at = buffer_reserve(out, (count + 7) / 8 * width);
     for (size_t done = 0; done < count; done += 8, at += width) {
         uint16_t last[8] = {0};
-        const uint16_t *eight = numbers + done;
+        const uint16_t *eight = codes + done;
         if (G_UNLIKELY(count - done < 8))
             eight = memcpy(last, eight, (count - done) * sizeof *eight);
         uint64_t low = 0, high = 0;

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/number.h"
 #include "format/parquet/spec.h"
 
 #include <zstd.h>
+
+#define STORED_FIXED_LENGTH 16 /* of a decimal that no integer holds */
+
+/* Bytes that a PLAIN value takes, or 0 if they vary. A boolean has one until its page is closed. */
+extern const uint8_t page_widths[PHYSICAL_COUNT];
 
 typedef enum { EFFORT_UNKNOWN, EFFORT_BYTES, EFFORT_MATCHES } PageEffort;
 
@@ -27,10 +33,11 @@ typedef struct {
 
 void page_compressor_clear(PageCompressor *compressor);
 
-/* Parts of a page. Each byte of `flags` and `defined` is 0 or 1, and numbers lie below `limit`. */
+/* Parts of a page. Each byte of `flags` and `defined` is 0 or 1, and codes lie below `limit`. */
+void page_put_number(Buffer *out, Physical physical, Int128 value);
 void page_put_bits(Buffer *out, const Buffer *flags);
 void page_put_levels(Buffer *out, const Buffer *defined);
-void page_put_numbers(Buffer *out, const uint16_t *numbers, size_t count, size_t limit);
+void page_put_codes(Buffer *out, const uint16_t *codes, size_t count, size_t limit);
 
 /* Closes the compressor's page, of `count` rows or dictionary entries. */
 void pages_add(Pages *pages, PageCompressor *compressor, int type, int encoding, size_t count);
