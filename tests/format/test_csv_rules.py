@@ -95,6 +95,7 @@ MARKED = {
     "words for missing figures": "who,a,b\n" + "ann,1,2\n" * 9 + "bo,absent,absent\ncy,unknown,late\ndi,3,4\n",
     "a name that is a value too": "name,married\nann,married\nbo,single\ncy,married\n",
     "a survey's boxes": "who,Tea\nann,Tea\nbo,\ncy,Tea\n",
+    "joined, with padding": "a,b\nx,y\n!a ,b  \nv,w\n",
     "text joined twice": "a,b\nx,y\n!a,b\nv,w\n!a,b\nt,u\n",
     "a table of counts": ",0,1,2\n0,7,1,5\n1,9,1,4\n",
     "a gap below the header": "name,town\n!\nitem,city\nnut,oslo\n",

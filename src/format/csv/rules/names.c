@@ -47,7 +47,8 @@ static Lettering lettering_of(Cell cell)
 
 static bool is_spelled(Cell cell, const char *name)
 {
-    return cell.length == strlen(name) && g_ascii_strncasecmp(cell.data, name, cell.length) == 0;
+    return !(cell.length && (*cell.data ^ *name) & ~0x20) && cell.length == strlen(name) &&
+           g_ascii_strncasecmp(cell.data, name, cell.length) == 0;
 }
 
 static bool is_in_header(Cell cell, const Schema *header)
@@ -160,14 +161,18 @@ static bool follows_figures(const CsvRows *rows, size_t row, size_t column, bool
     return figures;
 }
 
-bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, const Schema *header,
+bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, size_t key, const Schema *header,
                      GError **error)
 {
     const Cell *cells = csv_row(rows, row);
+    bool settled = rows->lines[row] >= plan->line + SETTLED_ROWS;
+    if (!is_in_header(cells[key], header) &&
+        !(plan->traits.figures && !spelled_blank(cells[key].data, cells[key].length) &&
+          follows_figures(rows, row, key, settled)))
+        return true;
     size_t width = MIN(rows->width, NAMES_WEIGHED), shared = 0, usual = 0, turned = 0, usual_turned = 0;
     if (width < 2 || !are_distinct_words(cells, header, width))
         return true;
-    bool settled = rows->lines[row] >= plan->line + SETTLED_ROWS;
     for (size_t i = 0; i < width; i++) {
         bool figures = plan->traits.figures >> i & 1;
         if (figures && !(lettering_of(cells[i]) & (LETTERING_LOWER | LETTERING_TITLE | LETTERING_UPPER)))

@@ -30,8 +30,9 @@ static inline bool names_is_figure(Cell cell)
 }
 
 /* Fails if a row that is not the header is that of a second table. With no blank line above it, that takes
- * most of the header's names in another order or case, or words in all the columns of figures. */
-bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, const Schema *header,
+ * most of the header's names in another order or case, or words in all the columns of figures. The column
+ * `key` must show it. */
+bool names_check_row(const CsvPlan *plan, const CsvRows *rows, size_t row, size_t key, const Schema *header,
                      GError **error);
 
 /* Fails if the text, which follows a blank line, starts with the header of a second table of the same width.

@@ -40,12 +40,14 @@ static void choose_key(HeaderRepeats *repeats, const CsvPlan *plan, const Schema
     repeats->key = key;
     if (figures)
         memset(lengths + 'A', 0xff, (256 - 'A') * sizeof *lengths);
-    for (size_t i = 0; i < MIN(names->count, NAMES_WEIGHED); i++) {
+    lengths['N'] &= ~(uint64_t)0x1c; /* NA, N/A, NaN, NULL and None */
+    for (size_t i = 0; i < names->count; i++) {
         const char *name = names->fields[i].name;
         lengths[(uint8_t)g_ascii_tolower(*name)] |= (uint64_t)1 << strlen(name) % 64;
         lengths[(uint8_t)g_ascii_toupper(*name)] |= (uint64_t)1 << strlen(name) % 64;
     }
-    lengths[(uint8_t)*names->fields[key].name] = lengths[' '] = lengths[(uint8_t)*BOM] = UINT64_MAX;
+    repeats->initial = *names->fields[key].name;
+    lengths[' '] = lengths[(uint8_t)*BOM] = UINT64_MAX;
     /* An empty cell has no first byte. */
     for (size_t byte = 0; !*names->fields[key].name && byte < 256; byte++)
         lengths[byte] |= 1;
@@ -55,9 +57,12 @@ static void choose_key(HeaderRepeats *repeats, const CsvPlan *plan, const Schema
 static size_t find_candidate(const HeaderRepeats *repeats, const CsvRows *rows, size_t from)
 {
     const uint64_t *lengths = repeats->lengths;
+    const char initial = repeats->initial;
     const Cell *cell = csv_row(rows, from) + repeats->key, *end = csv_row(rows, rows->count);
     for (const size_t width = rows->width; cell < end; cell += width, from++)
-        if (G_UNLIKELY(lengths[(uint8_t)*cell->data] >> cell->length % 64 & 1))
+        if (G_UNLIKELY(lengths[(uint8_t)*cell->data] >> cell->length % 64 & 1) ||
+            G_UNLIKELY(*cell->data == initial && cell->length &&
+                       (uint8_t)cell->data[cell->length - 1] <= ' '))
             break;
     return from;
 }
@@ -97,7 +102,8 @@ bool repeats_drop(HeaderRepeats *repeats, const CsvPlan *plan, Reader *reader, C
             rows->lines[row] = 0;
             repeats->expected = plan->header_row_count;
             dropped = true;
-        } else if (plan->refuses_tables && !names_check_row(plan, rows, row, &reader->schema, error)) {
+        } else if (plan->refuses_tables &&
+                   !names_check_row(plan, rows, row, repeats->key, &reader->schema, error)) {
             return false;
         }
         row = drop_rest_of_header(repeats, plan, rows, row + 1);

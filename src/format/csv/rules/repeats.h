@@ -9,6 +9,7 @@ typedef struct {
     /* One column rules most rows out. For each first byte there, a bit for each length that a name may have.
      */
     size_t key;
+    char initial;      /* of that column's name, which may come again with any padding after it */
     uint64_t *lengths; /* NULL until rows come; the reader frees it */
     size_t expected;   /* rows of the header, such as units, that may yet follow its names */
 } HeaderRepeats;
