@@ -24,9 +24,3 @@ bool json_recognize(const char *text, size_t length);
 
 /* Fails with ERROR_USAGE and the place, unless this is a JSONPath that we support. */
 bool json_path_check(const char *path, GError **error);
-
-/* For a reader that gives the rows of another: moves that one's notes to its own. */
-void reader_take_notes(Reader *reader, Reader *inner);
-
-/* A ReaderRequest's `reject` that skips every bad row. */
-bool reader_pass_bad_row(void *data, uint64_t line, const char *cause, const char *text, size_t length);

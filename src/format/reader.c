@@ -1,8 +1,6 @@
 /* What all readers share. */
 #include "format/reader.h"
 
-#include "format/formats.h"
-
 ReaderRequest reader_request(const ReaderOptions *options, const Cancel *cancel)
 {
     static const ReaderOptions defaults;

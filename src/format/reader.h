@@ -185,3 +185,9 @@ void reader_close(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_close)
 
 void reader_note(Reader *reader, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For a reader that gives the rows of another: moves that one's notes to its own. */
+void reader_take_notes(Reader *reader, Reader *inner);
+
+/* A ReaderRequest's `reject` that skips every bad row. */
+bool reader_pass_bad_row(void *data, uint64_t line, const char *cause, const char *text, size_t length);

@@ -4,7 +4,6 @@
 #include "table/producers/rows.h"
 
 #include "base/text.h"
-#include "format/formats.h"
 #include "model/value.h"
 #include "table/producers/records.h"
 

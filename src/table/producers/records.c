@@ -2,7 +2,6 @@
 #include "table/producers/records.h"
 
 #include "base/text.h"
-#include "format/formats.h"
 
 void records_follow(Reader *outer, Reader *stored)
 {
