@@ -44,12 +44,10 @@ static inline bool fast_lead(const Lead *lead, const char *at, const char *end)
     return !(lead->mask & ~same) && lead->mask && lead->length < end - at;
 }
 
-/* Quotes, backslashes and control characters. */
+/* Backslashes and control characters. */
 static inline uint32_t fast_specials(__m128i bytes)
 {
-    /* Flipping bit 1 puts the quote right after the control characters. */
-    __m128i flipped = _mm_xor_si128(bytes, _mm_set1_epi8(2));
-    __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(flipped, _mm_set1_epi8(0x20)), flipped);
+    __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(0x1f)), bytes);
     return (uint32_t)_mm_movemask_epi8(_mm_or_si128(low, _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
 }
 
@@ -58,12 +56,14 @@ static inline const char *fast_string(const char *start, const char *end, Cell *
     uint32_t commas = 0;
     for (const char *at = start; at < end; at += 32) {
         __m128i low = fast_load(at), high = fast_load(at + 16);
-        uint32_t specials = fast_specials(low) | fast_specials(high) << 16;
-        commas |= (fast_equal(low, ',') | fast_equal(high, ',') << 16) & (specials ^ (specials - 1));
-        if (specials) {
-            at += __builtin_ctz(specials);
+        uint32_t quotes = fast_equal(low, '"') | fast_equal(high, '"') << 16, inside = quotes ^ (quotes - 1);
+        if ((fast_specials(low) | fast_specials(high) << 16) & inside)
+            return NULL;
+        commas |= (fast_equal(low, ',') | fast_equal(high, ',') << 16) & inside;
+        if (quotes) {
+            at += __builtin_ctz(quotes);
             *cell = cell_span(start, at, CELL_JSON_STRING | (commas ? 0 : CELL_CSV_PLAIN));
-            return *at == '"' ? at + 1 : NULL;
+            return at + 1;
         }
     }
     return NULL;
@@ -77,20 +77,22 @@ static inline uint32_t fast_digits(const char *at)
 
 static inline const char *fast_number(const char *start, Cell *cell)
 {
-    const char *at = start + (*start == '-');
-    uint64_t others = ~(uint64_t)(fast_digits(at) | fast_digits(at + 16) << 16);
+    unsigned sign = *start == '-';
+    uint64_t others = ~(uint64_t)(fast_digits(start) | sign);
+    if (G_UNLIKELY(!(others & (others - 1) & 0xffff)))
+        others &= ~((uint64_t)fast_digits(start + 16) << 16);
     unsigned length = (unsigned)__builtin_ctzll(others);
-    if (!length || (*at == '0' && length > 1))
+    if (length == sign || (start[sign] == '0' && length > sign + 1))
         return NULL;
-    if (at[length] == '.') {
+    if (start[length] == '.') {
         length = (unsigned)__builtin_ctzll(others & (others - 1));
-        if (at[length - 1] == '.')
+        if (start[length - 1] == '.')
             return NULL;
     }
-    if (length >= 32 || (at[length] | 0x20) == 'e')
+    if (length >= 32 || (start[length] | 0x20) == 'e')
         return NULL;
-    *cell = cell_span(start, at + length, CELL_JSON_LITERAL | CELL_CSV_PLAIN);
-    return at + length;
+    *cell = cell_span(start, start + length, CELL_JSON_LITERAL | CELL_CSV_PLAIN);
+    return start + length;
 }
 
 static inline const char *fast_word(const char *at, Cell *cell)
