@@ -235,10 +235,10 @@ def test_a_table_with_a_log_is_registered_or_refused(lake):
         assert "only the table's log" in (ddl / f"{engine}.sql").read_text()
 
 
-UNCHECKED = "SELECT * FROM lakemount_has_not_checked"
+UNCHECKED = "Not checked: the table is larger"
 
 
-def test_ddl_of_a_sampled_table_fails_until_a_scan_has_judged_it(lake):
+def test_ddl_of_a_sampled_table_stays_usable_and_says_so_until_a_scan(lake):
     for table in "even", "odd":
         lake.put({f"{table}/k={number}/a.csv": "id,v\n" + "1,x\n" * 1000 for number in range(100, 250)})
     lake.put({"odd/k=101/a.csv": "v,id\n" + "x,1\n" * 1000})
@@ -260,14 +260,16 @@ def test_nanoseconds_are_refused_only_if_real(lake):
     for table, nanos in ("coarse", 10**18), ("fine", 10**18 + 1):
         lake.put({f"{table}/a.parquet": parquet({"at": arrow.array([nanos], arrow.timestamp("ns"))})})
     assert UNCHECKED in lake.cat("lake/fine/ddl/trino.sql", "--scan-limit", "1")
-    assert "SELECT * FROM lakemount_" not in lake.cat("lake/coarse/ddl/trino.sql")
+    coarse = lake.cat("lake/coarse/ddl/trino.sql")
+    assert UNCHECKED not in coarse and REFUSAL not in coarse
     assert "--set column.at=string" in lake.cat("lake/fine/ddl/trino.sql")
 
 
 def test_footers_judge_a_large_table_unless_its_text_may_be_too_long(lake):
     lake.put({"t/a.parquet": parquet({"id": [1], "body": ["x" * 65536]})})
     lake.cat("lake/t/schema.json")
-    assert "SELECT * FROM lakemount_" not in lake.cat("lake/t/ddl/spark.sql", "--scan-limit", "1")
+    spark = lake.cat("lake/t/ddl/spark.sql", "--scan-limit", "1")
+    assert UNCHECKED not in spark and REFUSAL not in spark
     assert UNCHECKED in lake.cat("lake/t/ddl/redshift.sql", "--scan-limit", "1")
     assert REFUSAL in lake.cat("lake/t/ddl/redshift.sql")
 
