@@ -116,4 +116,4 @@ static inline size_t profile_slices(const ObjectProfile *profile, uint64_t size)
 
 /* Raise this with PROFILE_GENERATION if an object that could be read before now gives other rows or values.
  * Every target of sync is then loaded again, and since/ fails across the upgrade. */
-#define ROWS_GENERATION 2
+#define ROWS_GENERATION 3
