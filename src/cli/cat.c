@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define CHUNK MIB
+/* To a file, these take half the time of sendfile, and larger ones are no quicker. */
+#define FILE_CHUNK (128 * KIB)
 
 typedef struct {
     Content *content;
@@ -36,8 +38,7 @@ static bool copy_content(Copy *copy, GError **error)
     g_autofree char *buffer = g_malloc(CHUNK);
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)CHUNK); /* fewer switches between us and the reader */
     for (uint64_t size = content_size(copy->content); copy->offset < size;) {
-        size_t length = MIN(size - copy->offset, CHUNK);
-        /* A filesystem takes one large write in half the time of sendfile's many small ones. */
+        size_t length = MIN(size - copy->offset, copy->to_file ? FILE_CHUNK : CHUNK);
         if (!copy->to_file && send_extent(copy, length))
             continue;
         if (!content_read(copy->content, copy->offset, buffer, length, NULL, error))
