@@ -58,11 +58,28 @@ def against_peers(bench: Bench) -> None:
         bench.chart.write_text(draw(bars))
 
 
-def move_bytes(objects: list[Path], size: int) -> float:
+def write_parquet(bench: Bench, name: str, table: str) -> float:
+    with tempfile.NamedTemporaryFile(dir="/var/tmp") as out:
+        if name == "lakemount":
+            seconds = time_command("cat", bench.lake, f"lake/{table}/data.parquet", out=out)
+        else:
+            seconds = time_peer(name, Job(str(bench.lake / table), "parquet"), out)
+        if pyarrow.parquet.read_metadata(out.name).num_rows != TABLES[table]:
+            raise SystemExit(f"{name} didn't write every row of {table}")
+        return seconds
+
+
+def to_parquet(bench: Bench) -> None:
+    for table in ("csv_plain", "json_lines", "parquet_snappy"):
+        names = [name for name in readers_of(table) if "untyped" not in name] + ["lakemount"]
+        report_race(table, bench.medians({n: functools.partial(write_parquet, bench, n, table) for n in names}))
+
+
+def move_bytes(objects: list[Path], size: int, piped: bool) -> float:
     """All that a cold read does besides looking at the bytes: each core reads objects and writes their share of a
-    stream of `size` bytes, and only then is that piped into wc -l."""
-    block, blocks = b"x" * (MIB // 2 - 1) + b"\n", 2 * size // MIB // len(objects)
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+    stream of `size` bytes, and only then is that piped into wc -l, or copied to a file."""
+    block, blocks = b"x" * (MIB // 2 - 1) + b"\n", round(2 * size / MIB / len(objects))
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch, Path(scratch, "out").open("wb") as copy:
         parts = [Path(scratch, str(number)) for number in range(len(objects))]
 
         def move(source: Path, part: Path) -> None:
@@ -74,40 +91,30 @@ def move_bytes(objects: list[Path], size: int) -> float:
                 for _ in range(blocks):
                     out.write(block)
 
+        def copy_parts() -> None:
+            for part in parts:
+                with part.open("rb", buffering=0) as source:
+                    shutil.copyfileobj(source, copy, MIB // 8)
+
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return seconds_of(lambda: list(pool.map(move, objects, parts))) + time_cat(parts, blocks * len(parts))
+            seconds = seconds_of(lambda: list(pool.map(move, objects, parts)))
+        return seconds + (time_cat(parts, blocks * len(parts)) if piped else seconds_of(copy_parts))
 
 
 def without_parsing(bench: Bench) -> None:
     """Each contender follows a run of polars, so that both find the machine's memory in the same state."""
-    for table in ("json_lines", "parquet_snappy"):
-        folder, rows = bench.lake / table, TABLES[table]
+    for table, name in ("json_lines", "data.csv"), ("parquet_snappy", "data.csv"), ("parquet_snappy", "data.parquet"):
+        folder, rows, piped = bench.lake / table, TABLES[table], name == "data.csv"
         with mounted(bench.lake) as mount:
-            size = (mount.table(table) / "data.csv").stat().st_size
-        peer = functools.partial(time_peer_to_pipe, "polars", Job(str(folder)), rows)
-        contenders: dict[str, Callable[[], float]] = {
-            "polars": peer,
-            "the bytes alone": functools.partial(move_bytes, sorted(folder.glob("*/*")), size),
-            "polars again": peer,
-            "lakemount": functools.partial(cold_read, bench.lake, table, rows),
-        }
-        report(table, *in_seconds(bench.medians(contenders)))
-
-
-def to_parquet(bench: Bench) -> None:
-    def write(name: str, table: str) -> float:
-        with tempfile.NamedTemporaryFile(dir="/var/tmp") as out:
-            if name == "lakemount":
-                seconds = time_command("cat", bench.lake, f"lake/{table}/data.parquet", out=out)
-            else:
-                seconds = time_peer(name, Job(str(bench.lake / table), "parquet"), out)
-            if pyarrow.parquet.read_metadata(out.name).num_rows != TABLES[table]:
-                raise SystemExit(f"{name} didn't write every row of {table}")
-            return seconds
-
-    for table in ("csv_plain", "json_lines", "parquet_snappy"):
-        names = [name for name in readers_of(table) if "untyped" not in name] + ["lakemount"]
-        report_race(table, bench.medians({name: functools.partial(write, name, table) for name in names}))
+            size = (mount.table(table) / name).stat().st_size
+        peer: Callable[[], float] = functools.partial(write_parquet, bench, "polars", table)
+        ours: Callable[[], float] = functools.partial(write_parquet, bench, "lakemount", table)
+        if piped:
+            peer = functools.partial(time_peer_to_pipe, "polars", Job(str(folder)), rows)
+            ours = functools.partial(cold_read, bench.lake, table, rows)
+        alone = functools.partial(move_bytes, sorted(folder.glob("*/*")), size, piped)
+        times = bench.medians({"polars": peer, "the bytes alone": alone, "polars again": peer, "lakemount": ours})
+        report(f"{table}/{name}", *in_seconds(times))
 
 
 def second_read(bench: Bench) -> None:
