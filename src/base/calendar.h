@@ -29,13 +29,7 @@ static inline Instant calendar_instant(int64_t count, int64_t per_second)
                      (uint32_t)((rest < 0 ? rest + per_second : rest) * (NANOS_PER_SECOND / per_second))};
 }
 
-/* How many units of 3, 6 or 9 decimals make a second. */
-static inline int64_t calendar_per_second(unsigned decimals)
-{
-    return decimals == 6 ? MICROS_PER_SECOND : decimals == 3 ? 1000 : NANOS_PER_SECOND;
-}
-
-/* calendar_instant for such units. Dividing by a constant is several times quicker. */
+/* calendar_instant for units of 3, 6 or 9 decimals. Dividing by a constant is several times quicker. */
 static inline Instant calendar_scaled_instant(int64_t count, unsigned decimals)
 {
     return decimals == 6   ? calendar_instant(count, MICROS_PER_SECOND)

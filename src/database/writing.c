@@ -82,10 +82,10 @@ char *loader_column_list(const Loader *loader)
 
 bool loader_refuse(const Loader *loader, size_t column, const Cell *cell, GError **error)
 {
-    char room[CELL_ROOM];
-    Cell text = cell_text(cell, room);
-    g_autofree char *value = text_excerpt(text.data, text.length);
+    g_autofree char *value = cell_excerpt(cell);
     return fail(error, ERROR_BAD_DATA, "the column %s cannot hold '%s'%s",
                 loader->request.columns->fields[column].name, value,
-                memchr(text.data, 0, text.length) ? " (PostgreSQL has no NUL in text)" : "");
+                !cell_is_number(cell) && memchr(cell->data, 0, cell->length)
+                    ? " (PostgreSQL has no NUL in text)"
+                    : "");
 }

@@ -8,7 +8,8 @@
 #include "model/nested.h"
 #include "model/numbers.h"
 
-#define DOUBLE_DIGITS 15 /* that always survive */
+#include <float.h>
+
 #define LONGEST_FLOAT 15
 #define LONGEST_DOUBLE 24
 
@@ -224,19 +225,19 @@ static void add_declared_reals(ValueProfile *profile, TypeKind kind, CellRun run
     }
 }
 
-/* Returns the length of the longest, or UINT32_MAX, having added nothing, if any cell is a number. */
+/* Returns the length of the longest. If that is NUMBER_CELL_LENGTH, it has added nothing. */
 static uint32_t add_declared_text(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
 {
     CellRun run = run_of(column, rows);
     ValueProfile batch = {0};
     if (add_lengths(&batch, run) && !type_is_number(kind))
         add_oddities(&batch, run);
-    if (batch.longest == UINT32_MAX)
+    if (batch.longest == NUMBER_CELL_LENGTH)
         return batch.longest;
     infer_merge(profile, &batch);
     if (kind >= TYPE_DATE && kind <= TYPE_TIMESTAMPTZ)
         add_declared_times(profile, kind, run, batch.longest);
-    else if (type_is_number(kind) && batch.longest > DOUBLE_DIGITS)
+    else if (type_is_number(kind) && batch.longest > DBL_DIG)
         for (; run.left && !(profile->seen & VALUE_INEXACT); advance(&run))
             profile->seen |= value_fits_double(run.cell->data, run.cell->length) ? 0 : VALUE_INEXACT;
     return batch.longest;
@@ -245,13 +246,10 @@ static uint32_t add_declared_text(ValueProfile *profile, TypeKind kind, const Co
 /* The extremes of numbers tell all, unless they are far years, or so long that a double might change any. */
 static bool add_extremes(ValueProfile *profile, TypeKind kind, const Column *column, size_t rows)
 {
-    Cell cells[4];
-    char rooms[4][CELL_ROOM];
-    size_t count = column_extremes(column, rows, cells);
-    for (size_t i = 0; i < count; i++)
-        cells[i] = cell_text(&cells[i], rooms[i]);
-    uint32_t longest = add_declared_text(profile, kind, &(Column){cells, .stride = 1}, count);
-    return count && (type_is_number(kind) ? longest <= DOUBLE_DIGITS || profile->seen & VALUE_INEXACT
+    Extremes extremes;
+    size_t count = column_extremes(column, rows, &extremes);
+    uint32_t longest = add_declared_text(profile, kind, &(Column){extremes.cells, .stride = 1}, count);
+    return count && (type_is_number(kind) ? longest <= DBL_DIG || profile->seen & VALUE_INEXACT
                                           : !(profile->seen & VALUE_FAR_YEAR));
 }
 
@@ -260,7 +258,7 @@ void infer_add_declared(ValueProfile *profile, TypeKind kind, const Column *colu
     if (kind == TYPE_FLOAT || kind == TYPE_DOUBLE) {
         add_declared_reals(profile, kind, run_of(column, rows));
     } else if (!add_extremes(profile, kind, column, rows) &&
-               add_declared_text(profile, kind, column, rows) == UINT32_MAX) {
+               add_declared_text(profile, kind, column, rows) == NUMBER_CELL_LENGTH) {
         g_auto(Arena) arena = {0};
         Column text = column_text(column, rows, &arena);
         add_declared_text(profile, kind, &text, rows);

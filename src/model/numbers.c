@@ -3,8 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/number.h"
-
-#define HOT static inline __attribute__((always_inline))
+#include "base/text.h"
 
 const int64_t number_powers_of_ten[] = {1,
                                         10,
@@ -26,7 +25,7 @@ const int64_t number_powers_of_ten[] = {1,
                                         100000000000000000,
                                         1000000000000000000};
 
-HOT char *format(char *out, int64_t value, TypeKind kind, unsigned scale)
+G_ALWAYS_INLINE static inline char *format(char *out, int64_t value, TypeKind kind, unsigned scale)
 {
     switch (kind) {
     case TYPE_INT64:
@@ -53,9 +52,17 @@ Cell number_spell(const Cell *number, char room[CELL_ROOM])
     return cell_span(room, end, CELL_CSV_PLAIN);
 }
 
+char *cell_excerpt(const Cell *cell)
+{
+    char room[CELL_ROOM];
+    Cell text = cell_text(cell, room);
+    return text_excerpt(text.data, text.length);
+}
+
 /* Spells the numbers that are of the first one's type. Each gets a slot: were they end to end, it would have
  * to wait for the length of the one before. Returns the flags of the other cells. */
-HOT uint32_t spell_alike(Cell *cell, size_t stride, size_t count, TypeKind kind, Arena *arena)
+G_ALWAYS_INLINE static inline uint32_t spell_alike(Cell *cell, size_t stride, size_t count, TypeKind kind,
+                                                   Arena *arena)
 {
     size_t slot = kind < TYPE_TIMESTAMP ? 24 : 40;
     uint32_t flags = cell->flags, others = 0;
@@ -143,7 +150,7 @@ static Cell find_longest_fraction(const Cell *cell, size_t stride, size_t count,
     return longest;
 }
 
-size_t column_extremes(const Column *column, size_t rows, Cell extremes[4])
+size_t column_extremes(const Column *column, size_t rows, Extremes *extremes)
 {
     size_t stride = column->stride, count = stride ? rows : MIN(rows, 1), found = 0;
     const Cell *first = column->cells;
@@ -162,10 +169,13 @@ size_t column_extremes(const Column *column, size_t rows, Cell extremes[4])
             return 0;
         }
     }
-    extremes[0] = cell_null();
-    extremes[found++] = cell_number(least, flags);
-    extremes[found++] = cell_number(greatest, flags);
+    Cell *cells = extremes->cells;
+    cells[0] = cell_null();
+    cells[found++] = cell_number(least, flags);
+    cells[found++] = cell_number(greatest, flags);
     if (type_has_clock(number_kind(flags)))
-        extremes[found++] = find_longest_fraction(first, stride, count, *first);
+        cells[found++] = find_longest_fraction(first, stride, count, *first);
+    for (size_t i = 0; i < found; i++)
+        cells[i] = cell_text(&cells[i], extremes->rooms[i]);
     return found;
 }

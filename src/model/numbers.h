@@ -24,10 +24,12 @@ static inline uint32_t number_flags(TypeKind kind, unsigned scale)
     return CELL_NUMBER | kind << 8 | scale << 16;
 }
 
-/* Its length is such that code which takes it for text crashes, rather than writes something else. */
+/* So that code which takes a number for text crashes, rather than writes something else. */
+#define NUMBER_CELL_LENGTH UINT32_MAX
+
 static inline Cell cell_number(int64_t value, uint32_t flags)
 {
-    Cell cell = {.length = UINT32_MAX, .flags = flags};
+    Cell cell = {.length = NUMBER_CELL_LENGTH, .flags = flags};
     G_STATIC_ASSERT(sizeof cell.data == sizeof value);
     memcpy(&cell.data, &value, sizeof value);
     return cell;
@@ -77,6 +79,7 @@ static inline Cell cell_text(const Cell *cell, char room[CELL_ROOM])
     return cell_is_number(cell) ? number_spell(cell, room) : *cell;
 }
 
+char *cell_excerpt(const Cell *cell); /* for a message */
 void cells_spell(Cell *cells, size_t stride, size_t count, Arena *arena);
 Column column_text(const Column *column, size_t rows, Arena *arena);
 Batch batch_text(const Batch *batch, Arena *arena);
@@ -84,9 +87,15 @@ Batch batch_text(const Batch *batch, Arena *arena);
 /* Whether every row has this text or, for NULL, is NULL. */
 bool column_holds(const Column *column, size_t rows, const char *value);
 
-/* For a column of nothing but NULLs and numbers of one type, other than floating point: a NULL if it has one,
- * its least, its greatest, and the time with the longest fraction. Returns how many cells that is, or 0. */
-size_t column_extremes(const Column *column, size_t rows, Cell extremes[4]);
+/* What stands for a column of nothing but NULLs and numbers of one type, other than floating point: a NULL if
+ * it has one, its least, its greatest, and the time with the longest fraction. They are text. */
+typedef struct {
+    Cell cells[4];
+    char rooms[4][CELL_ROOM];
+} Extremes;
+
+/* Returns how many cells that is, or 0 for any other column. */
+size_t column_extremes(const Column *column, size_t rows, Extremes *extremes);
 
 /* Gives rows from `first` on, numbers or text, as numbers of a kind and scale, and 0 for a NULL; a boolean is
  * 0 or 1. Returns `count`, or the index of a value that no such number holds exactly. */

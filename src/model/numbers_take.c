@@ -53,8 +53,8 @@ static inline bool count_units(Instant instant, int64_t per_second, int64_t *val
     return count == *value && (!instant.nanos || instant.nanos % unit == 0);
 }
 
-__attribute__((always_inline)) static inline bool parse(const Cell *cell, TypeKind kind, unsigned scale,
-                                                        int64_t unit, int64_t *value)
+G_ALWAYS_INLINE static inline bool parse(const Cell *cell, TypeKind kind, unsigned scale, int64_t unit,
+                                         int64_t *value)
 {
     int32_t days = 0;
     Instant instant;

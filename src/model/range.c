@@ -84,12 +84,12 @@ bool range_add(TextRange *range, const ValueProfile *values, const Column *colum
     if (range_kind_of(values) != range->kind)
         return false;
     g_auto(Arena) arena = {0};
-    Cell extremes[4];
-    size_t count = column_extremes(column, rows, extremes);
-    Column text = count ? (Column){extremes, .stride = 1} : *column;
+    Extremes extremes;
+    size_t count = column_extremes(column, rows, &extremes);
+    Column text = count      ? (Column){extremes.cells, .stride = 1}
+                  : declared ? column_text(column, rows, &arena)
+                             : *column;
     rows = count ?: rows;
-    if (declared)
-        text = column_text(&text, rows, &arena);
     if (range->kind == RANGE_DAYS)
         return add_days(range, &text, rows);
     add_integers(range, &text, rows);

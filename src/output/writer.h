@@ -33,7 +33,8 @@ typedef struct WriterClass {
     void (*close)(Writer *writer);
     /* Optional. */
     void (*footer)(const Schema *schema, const WrittenSegment *segments, size_t count, Buffer *out);
-    const struct WriterClass *staging; /* optional: writes single objects, as in parquet/staging.h */
+    /* Optional: its open, write, finish and close take small objects, as in parquet/staging.h. */
+    const struct WriterClass *staging;
 } WriterClass;
 
 extern const WriterClass csv_writer, jsonl_writer, tsv_writer, parquet_writer;

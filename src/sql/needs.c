@@ -5,9 +5,9 @@
 #include "model/spelled.h"
 #include "model/value.h"
 
-#define FLOAT_DIGITS 6 /* that always survive */
+#include <float.h>
+
 #define FLOAT_BITS 24
-#define DOUBLE_DIGITS 15
 #define MOST_WHOLE_DIGITS 38 /* that 128 bits hold */
 #define FARTHEST_EXPONENT 9999
 #define UUID_SHAPE "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
@@ -95,7 +95,7 @@ static uint32_t whole_bits(const Significand *number)
 
 static bool survives(const Cell *cell, const Significand *number, bool single)
 {
-    return (number->count <= (single ? FLOAT_DIGITS : DOUBLE_DIGITS) && abs(number->power) < 30) ||
+    return (number->count <= (single ? FLT_DIG : DBL_DIG) && abs(number->power) < 30) ||
            (single && number->count <= number->power && whole_bits(number) <= FLOAT_BITS) ||
            (single ? spelled_number_survives(cell->data, cell->length, true)
                    : value_fits_double(cell->data, cell->length));
@@ -183,7 +183,7 @@ static void measure_json(ValueNeeds *needs, bool known, const Cell *cell)
         g_auto(Buffer) compact = {0};
         note(needs, MEASURE_NOT_JSON, !json_compact(cell->data, cell->length, &compact), cell);
     }
-    if (cell->length <= DOUBLE_DIGITS || needs->amounts[MEASURE_LONG_DIGITS])
+    if (cell->length <= DBL_DIG || needs->amounts[MEASURE_LONG_DIGITS])
         return;
     bool quoted = false;
     for (size_t i = 0, run = 0; i < cell->length; i++) {
@@ -191,7 +191,7 @@ static void measure_json(ValueNeeds *needs, bool known, const Cell *cell)
         i += byte == '\\';
         quoted ^= byte == '"';
         run = quoted ? 0 : g_ascii_isdigit(byte) ? run + 1 : byte == '.' ? run : 0;
-        note(needs, MEASURE_LONG_DIGITS, run > DOUBLE_DIGITS, cell);
+        note(needs, MEASURE_LONG_DIGITS, run > DBL_DIG, cell);
     }
 }
 

@@ -75,7 +75,7 @@ static bool take_turn(Engine *engine, const Scope *scope, const WriterClass *wri
     g_autofree char *path = scope_path(scope);
     g_autofree char *name = g_strconcat(path, "//", writer->file_name, NULL);
     turn->writer = writer;
-    turn->speculation = (Speculation){scope, writer->staging ?: writer, array_of(Segment, segment_clear)};
+    turn->speculation = (Speculation){scope, writer, array_of(Segment, segment_clear)};
     return (turn->turn = memo_claim(engine->turns, name, NULL, cancel, error));
 }
 

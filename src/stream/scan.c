@@ -128,8 +128,10 @@ static bool read_piece(Scan *scan, const ObjectScan *scanned, const ObjectPart *
     Pass pass = {reader, profile, .drain = drain};
     bool renders = request->guess && !scan->misguessed && scanned->depth >= READ_TYPES &&
                    scope_has_object(request->speculation->scope, part->entry);
-    if (renders)
+    if (renders) {
+        drain_begin(drain, part->entry);
         pass.projector = projector_new(request->guess, (RowMask){0}, reader, NULL, false, NULL);
+    }
     bool done = read_rows(&pass, scanned->depth, cancel, error);
     if (renders && !pass.projector && !request->speculation->writer->styles[TYPE_STRING])
         scan->misguessed = true;

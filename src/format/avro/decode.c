@@ -6,19 +6,17 @@
 #include "format/binary/julian.h"
 #include "model/nested.h"
 
-#define HOT static inline __attribute__((always_inline))
-
-HOT bool fail_overrun(GError **error)
+G_ALWAYS_INLINE static inline bool fail_overrun(GError **error)
 {
     return fail(error, ERROR_BAD_DATA, "a value is broken, or runs past the end of its block");
 }
 
-HOT bool fail_too_large(const AvroDecoder *decoder, GError **error)
+G_ALWAYS_INLINE static inline bool fail_too_large(const AvroDecoder *decoder, GError **error)
 {
     return fail(error, ERROR_LIMIT, "the row is larger than the limit of %zu bytes", decoder->max_record);
 }
 
-HOT bool read_long(Cursor *in, int64_t *value, GError **error)
+G_ALWAYS_INLINE static inline bool read_long(Cursor *in, int64_t *value, GError **error)
 {
     uint64_t raw;
     if (!cursor_varint_with_slack(in, &raw))
@@ -28,7 +26,8 @@ HOT bool read_long(Cursor *in, int64_t *value, GError **error)
 }
 
 /* The number of a union's branch, or of an enum's symbol. */
-HOT bool read_choice(Cursor *in, const AvroType *type, int64_t *choice, GError **error)
+G_ALWAYS_INLINE static inline bool read_choice(Cursor *in, const AvroType *type, int64_t *choice,
+                                               GError **error)
 {
     return read_long(in, choice, error) &&
            ((uint64_t)*choice < type->count ||
@@ -37,7 +36,7 @@ HOT bool read_choice(Cursor *in, const AvroType *type, int64_t *choice, GError *
 }
 
 /* Replaces a union by the branch that the value takes. */
-HOT bool read_branch(Cursor *in, const AvroType **type, GError **error)
+G_ALWAYS_INLINE static inline bool read_branch(Cursor *in, const AvroType **type, GError **error)
 {
     int64_t choice;
     if ((*type)->kind != AVRO_UNION)
@@ -48,7 +47,8 @@ HOT bool read_branch(Cursor *in, const AvroType **type, GError **error)
     return true;
 }
 
-HOT bool read_bytes(const AvroDecoder *decoder, Cursor *in, int64_t size, Cursor *bytes, GError **error)
+G_ALWAYS_INLINE static inline bool read_bytes(const AvroDecoder *decoder, Cursor *in, int64_t size,
+                                              Cursor *bytes, GError **error)
 {
     if (size == AVRO_NOT_FIXED && !read_long(in, &size, error))
         return false;
@@ -67,7 +67,8 @@ static bool read_item_count(Cursor *in, uint64_t *count, GError **error)
     return true;
 }
 
-HOT Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type, int64_t count, Arena *arena)
+G_ALWAYS_INLINE static inline Cell make_timestamp(const AvroDecoder *decoder, const AvroType *type,
+                                                  int64_t count, Arena *arena)
 {
     if (!decoder->julian || type->result != TYPE_TIMESTAMPTZ)
         return cell_number(count, number_flags(type->result, type->scale));
@@ -99,8 +100,8 @@ static bool make_big_decimal(Cursor stored, Arena *arena, Cell *cell, GError **e
     return true;
 }
 
-HOT bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type, Arena *arena, Cell *cell,
-                     GError **error)
+G_ALWAYS_INLINE static inline bool read_scalar(AvroDecoder *decoder, Cursor *in, const AvroType *type,
+                                               Arena *arena, Cell *cell, GError **error)
 {
     int64_t number;
     Cursor bytes;
@@ -339,8 +340,8 @@ static bool skip_value(AvroDecoder *decoder, Cursor *in, const AvroType *type, u
     return cursor_skip(in, (uint64_t)size) || fail_overrun(error);
 }
 
-HOT bool read_field(AvroDecoder *decoder, Cursor *in, const AvroType *type, bool wanted, Cell *cell,
-                    GError **error)
+G_ALWAYS_INLINE static inline bool read_field(AvroDecoder *decoder, Cursor *in, const AvroType *type,
+                                              bool wanted, Cell *cell, GError **error)
 {
     bool json = type->result == TYPE_JSON;
     if (!read_branch(in, &type, error))

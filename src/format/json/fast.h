@@ -108,8 +108,7 @@ static inline const char *fast_word(const char *at, Cell *cell)
 }
 
 /* The end of the value at `at`, or NULL. */
-__attribute__((always_inline)) static inline const char *fast_value(const char *at, const char *end,
-                                                                    Cell *cell)
+G_ALWAYS_INLINE static inline const char *fast_value(const char *at, const char *end, Cell *cell)
 {
     const char *stop = *at == '"'   ? fast_string(at + 1, end, cell)
                        : *at <= '9' ? fast_number(at, cell)

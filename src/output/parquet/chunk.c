@@ -33,16 +33,17 @@ Type chunk_widest_type(Type type)
                          : type.precision <= INT64_DIGITS ? INT64_DIGITS
                                                           : LIMIT_DECIMAL_DIGITS;
     if (type_has_clock(type.kind))
-        type.scale = type.scale > 6 ? 9 : 6;
+        type.scale = 3 * (type.scale > 3 * UNIT_MICROS ? UNIT_NANOS : UNIT_MICROS);
     return type;
 }
 
 StoredType chunk_stored_type(const Type *type)
 {
     StoredType stored = stored_types[type->kind];
-    if (type->kind == TYPE_DECIMAL && type->precision <= INT64_DIGITS)
-        stored.physical = type->precision <= INT32_DIGITS ? PHYSICAL_INT32 : PHYSICAL_INT64;
-    if (stored.unit && type->scale > 6) {
+    Type widest = chunk_widest_type(*type);
+    if (widest.kind == TYPE_DECIMAL && widest.precision < LIMIT_DECIMAL_DIGITS)
+        stored.physical = widest.precision == INT32_DIGITS ? PHYSICAL_INT32 : PHYSICAL_INT64;
+    if (stored.unit && widest.scale == 3 * UNIT_NANOS) {
         stored.unit = UNIT_NANOS;
         stored.converted = STORED_NO_CONVERTED;
     }
@@ -55,7 +56,7 @@ void chunk_writer_init(ChunkWriter *chunk, const Field *field)
     for (unsigned i = 0; field->type.kind == TYPE_DECIMAL && i < field->type.precision; i++)
         chunk->largest = chunk->largest * 10 + 9;
     if (field->type.kind == TYPE_TIME) /* Arrow would read 24:00:00 as 00:00:00 */
-        chunk->largest = SECONDS_PER_DAY * calendar_per_second(3 * chunk->stored.unit) - 1;
+        chunk->largest = SECONDS_PER_DAY * number_powers_of_ten[3 * chunk->stored.unit] - 1;
     Physical physical = chunk->stored.physical;
     chunk->coding = physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64 ||
                     (physical == PHYSICAL_BYTES && field->type.kind != TYPE_BINARY);
@@ -203,9 +204,7 @@ static bool fail_value(const ChunkWriter *chunk, const Cell *cell, GError **erro
 {
     g_autofree char *name = text_printable(chunk->field->name, -1);
     g_autofree char *type = type_name(&chunk->field->type);
-    char room[CELL_ROOM];
-    Cell text = cell_text(cell, room);
-    g_autofree char *value = text_excerpt(text.data, text.length);
+    g_autofree char *value = cell_excerpt(cell);
     const char *unit = !chunk->stored.unit                ? ""
                        : chunk->stored.unit == UNIT_NANOS ? " in nanoseconds"
                                                           : " in microseconds";

@@ -6,7 +6,6 @@
 #include "base/wire.h"
 #include "model/batch_wire.h"
 #include "model/numbers.h"
-#include "output/parquet/chunk.h"
 
 #include <lz4.h>
 
@@ -128,10 +127,6 @@ static void close_writer(Writer *base)
 }
 
 const WriterClass parquet_staging_writer = {
-    .file_name = "data.parquet",
-    .generation = 2,
-    .widest = chunk_widest_type,
-    .takes_numbers = true,
     .open = open_writer,
     .write = write_batch,
     .finish = finish_segment,

@@ -122,7 +122,7 @@ static void close_writer(Writer *base)
 
 const WriterClass parquet_writer = {
     .file_name = "data.parquet",
-    .generation = 2,
+    .generation = 3,
     .widest = chunk_widest_type,
     .takes_numbers = true,
     .header = write_header,

@@ -6,6 +6,8 @@
 
 /* Small enough to be checksummed and written while it is still in the CPU's cache. */
 #define FLUSH_BYTES (512 * KIB)
+/* The rows of a larger object would seldom be few enough. */
+#define LARGEST_STAGED (4 * MIB)
 
 Drain *drains_new(Job *job, const Schema *schema, unsigned count)
 {
@@ -33,9 +35,15 @@ static bool flush(Drain *drain, size_t length, GError **error)
     return job_add_rendered(drain->job, length, error);
 }
 
-bool drain_write(Drain *drain, const Batch *batch, GError **error)
+void drain_begin(Drain *drain, const TableObject *object)
 {
     const WriterClass *class = drain->job->writer;
+    drain->class = class->staging && object && object->object.size < LARGEST_STAGED ? class->staging : class;
+}
+
+bool drain_write(Drain *drain, const Batch *batch, GError **error)
+{
+    const WriterClass *class = drain->class;
     if (!drain->writer)
         drain->writer = class->open(drain->schema);
     return class->write(drain->writer, batch, &drain->pending, error) &&
@@ -45,7 +53,7 @@ bool drain_write(Drain *drain, const Batch *batch, GError **error)
 
 bool drain_finish(Drain *drain, Segment *segment, GError **error)
 {
-    const WriterClass *class = drain->job->writer;
+    const WriterClass *class = drain->class;
     g_auto(Buffer) index = {0};
     if (drain->writer && class->finish)
         class->finish(drain->writer, &drain->pending, &index);
@@ -63,7 +71,7 @@ bool drain_finish(Drain *drain, Segment *segment, GError **error)
 void drain_discard(Drain *drain)
 {
     if (drain->writer)
-        drain->job->writer->close(g_steal_pointer(&drain->writer));
+        drain->class->close(g_steal_pointer(&drain->writer));
     drain->job->rendered -= drain->spool.segment.length;
     spool_discard(&drain->spool);
     /* A worker that waits for memory must hold none. */

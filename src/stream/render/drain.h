@@ -2,20 +2,24 @@
 #pragma once
 
 #include "stream/resources.h"
+#include "table/snapshot.h"
 
 typedef struct {
     Job *job;
     const Schema *schema;
-    Writer *writer; /* while a segment is under way */
+    const WriterClass *class; /* the job's writer, or its staging one */
+    Writer *writer;           /* while a segment is under way */
     Buffer pending;
     Spool spool;
 } Drain;
 
-/* They write with the job's writer. */
 Drain *drains_new(Job *job, const Schema *schema, unsigned count);
 void drains_free(Drain *drains, unsigned count);
 
-/* The first batch starts a segment. Fails when the stream gets too large. */
+/* Starts a segment of an object's rows or, for NULL, of joined ones. */
+void drain_begin(Drain *drain, const TableObject *object);
+
+/* Fails when the stream gets too large. */
 bool drain_write(Drain *drain, const Batch *batch, GError **error);
 bool drain_finish(Drain *drain, Segment *segment, GError **error);
 

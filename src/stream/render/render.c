@@ -11,7 +11,7 @@
 typedef struct {
     Resources *resources;
     View *view;
-    const WriterClass *writer; /* the staging one, until the stretches are joined */
+    const WriterClass *writer;
     Content *content;
     GArray *todo; /* indexes of stretches */
     Job *job;
@@ -77,6 +77,7 @@ static bool render_stretch(Rendering *rendering, Stretch *stretch, Drain *drain,
 {
     const View *view = rendering->view;
     g_autoptr(StretchRows) rows = stretch_rows_new(view, stretch, rendering->writer, false, cancel);
+    drain_begin(drain, stretch->parts ? NULL : view->objects[stretch->object].entry);
     for (Batch batch; stretch_rows_next(rows, &batch, error);) {
         if (!batch.rows) {
             unpin_parts(stretch);
@@ -145,11 +146,9 @@ static bool render_missing(Rendering *rendering, bool unknown, GError **trouble,
     return done;
 }
 
-static bool join_small_objects(Rendering *rendering, const WriterClass *writer, GError **trouble,
-                               const Cancel *cancel, GError **error)
+static bool join_small_objects(Rendering *rendering, GError **trouble, const Cancel *cancel, GError **error)
 {
     Content *content = rendering->content;
-    rendering->writer = writer;
     content_join(content, rendering->view);
     for (Stretch *stretch = content->stretches; stretch < content->stretches + content->count; stretch++) {
         if (stretch->parts)
@@ -212,13 +211,13 @@ Content *render_stream(View *view, const WriterClass *writer, GArray *pins, cons
         writer->header(&view->schema, &header);
     g_autoptr(Content) content = g_new(Content, 1);
     *content = (Content){.references = 1, .header = bytes_of(header)};
-    Rendering rendering = {view->data->resources, view, writer->staging ?: writer, .content = content};
+    Rendering rendering = {view->data->resources, view, writer, .content = content};
     find_segments(&rendering, keys);
     /* What was rendered under a wrong guess makes room for the rest. */
     g_array_set_size(pins, 0);
     g_autoptr(GError) trouble = NULL;
     bool done = render_missing(&rendering, true, &trouble, cancel, error) &&
-                (!writer->staging || join_small_objects(&rendering, writer, &trouble, cancel, error)) &&
+                (!writer->staging || join_small_objects(&rendering, &trouble, cancel, error)) &&
                 render_missing(&rendering, false, &trouble, cancel, error) &&
                 lay_out(&rendering, &trouble, error);
     return done ? g_steal_pointer(&content) : NULL;
