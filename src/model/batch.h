@@ -30,6 +30,9 @@ enum {
     CELL_NUMBER = 1 << 6,       /* see model/numbers.h, which uses the bits above it too */
 };
 
+/* In text, the flags from this bit on may hold the cell's place in a dictionary, from 1. Only a hint. */
+#define CELL_PLACE_SHIFT 16
+
 /* `data` is valid UTF-8, is never NULL, and has BUFFER_SLACK readable bytes after its end. */
 typedef struct {
     const char *data;
@@ -73,6 +76,8 @@ static inline uint64_t cell_first_bytes(const Cell *cell)
 typedef struct {
     const Cell *cells;
     size_t stride;
+    /* Unless it is 0, names the dictionary of those cells that have a place. No other has that name. */
+    uint64_t dictionary;
 } Column;
 
 static inline const Cell *column_cell(const Column *column, size_t row)

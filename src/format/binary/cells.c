@@ -196,3 +196,15 @@ bool cells_check_text(Cell *cells, size_t count, GError **error)
             return false;
     return true;
 }
+
+uint64_t cells_make_dictionary(Cell *entries, size_t count)
+{
+    static _Atomic uint64_t last_name;
+    for (uint32_t i = 0; i < MIN(count, UINT32_MAX >> CELL_PLACE_SHIFT); i++) {
+        Cell *entry = &entries[i];
+        if (!(entry->flags & CELL_CSV_PLAIN) && !scan_text(entry->data, entry->length).special)
+            entry->flags |= CELL_CSV_PLAIN;
+        entry->flags |= (i + 1) << CELL_PLACE_SHIFT;
+    }
+    return ++last_name;
+}

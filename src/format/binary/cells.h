@@ -104,3 +104,6 @@ bool cell_of_text(const void *data, size_t length, Cell *cell, GError **error);
 /* The same for cells whose data and length are set, and that lie in order in one buffer; sets their flags.
  * One pass settles them all, if any bytes between them are ASCII. */
 bool cells_check_text(Cell *cells, size_t count, GError **error);
+
+/* Gives the text of a dictionary's first entries their places, and returns its name for Column. */
+uint64_t cells_make_dictionary(Cell *entries, size_t count);

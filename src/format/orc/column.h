@@ -50,6 +50,7 @@ typedef struct OrcColumn {
 
     Cell *cells;
     Cell *dictionary;
+    uint64_t dictionary_name; /* see Column */
     Arena text;
     Buffer json;
     Buffer key; /* its name as JSON, in a struct */

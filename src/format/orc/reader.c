@@ -167,7 +167,7 @@ static bool orc_reader_next(Reader *base, Batch *batch, GError **error)
             continue;
         if (field->next == field->end && !orc_column_fill(field, error))
             return fail_in_field(reader, i, error);
-        reader->batch_columns[i] = (Column){field->next, .stride = 1};
+        reader->batch_columns[i] = (Column){field->next, .stride = 1, .dictionary = field->dictionary_name};
         rows = MIN(rows, (size_t)(field->end - field->next));
     }
     for (size_t i = 0; i < width; i++)

@@ -109,7 +109,10 @@ static bool load_dictionary(OrcColumn *column, GError **error)
         return false;
     for (size_t i = 0; i < count; data += entries[i++].length)
         entries[i].data = (const char *)data;
-    return cells_check_text(entries, count, error);
+    if (!cells_check_text(entries, count, error))
+        return false;
+    column->dictionary_name = cells_make_dictionary(entries, count);
+    return true;
 }
 
 static bool stage_references(OrcColumn *column, GError **error)

@@ -222,10 +222,13 @@ static bool read_rows(ParquetReader *reader, size_t *rows, GError **error)
     if (reader->nested_count && !read_nested(reader, rows, error))
         return false;
     arena_reset(&reader->text);
-    for (const Output *output = reader->flat; output < end; output++)
-        if (!parquet_column_read(&reader->columns[output->node->first_leaf], *rows, output->cells, NULL, NULL,
-                                 &reader->text, error))
+    for (const Output *output = reader->flat; output < end; output++) {
+        ParquetColumn *column = &reader->columns[output->node->first_leaf];
+        if (!parquet_column_read(column, *rows, output->cells, NULL, NULL, &reader->text, error))
             return fail_in_column(reader, output->node->first_leaf, error);
+        reader->batch_columns[output->node - reader->schema.root.children].dictionary =
+            column->values.dictionary.name;
+    }
     reader->rows_done += *rows;
     for (size_t leaf = 0; reader->rows_done == reader->group->rows && leaf < reader->schema.leaf_count;
          leaf++)

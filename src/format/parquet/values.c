@@ -2,6 +2,8 @@
  * checking that it is there. */
 #include "format/parquet/values.h"
 
+#include "format/binary/cells.h"
+
 #define NUMBER_TEXT_TYPICAL 24
 
 /* Where an encoding puts values: side by side in `stored`, or, leaving that NULL, in `cells`. */
@@ -327,8 +329,12 @@ bool parquet_values_set_dictionary(ParquetValues *values, Cursor page, size_t co
     dictionary->stored = decoded.stored;
     if (bytes)
         dictionary->longest = longest_of(decoded.cells, count);
-    return check_length(values, dictionary->longest, error) &&
-           (!dictionary->converted || convert(values, &decoded, &dictionary->text, error));
+    if (!check_length(values, dictionary->longest, error) ||
+        (dictionary->converted && !convert(values, &decoded, &dictionary->text, error)))
+        return false;
+    if (dictionary->converted && leaf->kind >= TYPE_JSON)
+        dictionary->name = cells_make_dictionary(dictionary->cells, count);
+    return true;
 }
 
 void parquet_values_clear(ParquetValues *values)

@@ -15,6 +15,7 @@ typedef struct {
     const uint8_t *stored; /* for a type of fixed width */
     Cell *cells;           /* if `converted`, or for BYTE_ARRAY */
     Arena text;
+    uint64_t name; /* see Column */
 } ParquetDictionary;
 
 /* Zero-initialise, and set the first three. */

@@ -172,9 +172,10 @@ static void add_texts(ChunkWriter *chunk, const Column *column, size_t first, si
     }
     size += count * sizeof cell->length;
     chunk->open_size += size;
-    if (chunk->coding) {
+    if (chunk->coding && count) {
         size_t known = chunk->dictionary.count;
-        done = dictionary_add_texts(&chunk->dictionary, cells, count, reserve_codes(chunk, count));
+        done = dictionary_add_texts(&chunk->dictionary, cells, count, column->dictionary,
+                                    reserve_codes(chunk, count));
         for (Cell added; known < chunk->dictionary.count; statistics_add_text(&chunk->statistics, &added))
             added = dictionary_text(&chunk->dictionary, known++);
         commit_codes(chunk, done, count);

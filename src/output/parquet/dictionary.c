@@ -105,47 +105,65 @@ static inline uint16_t add_text(Dictionary *dictionary, uint64_t hash, const cha
     return FULL;
 }
 
-/* For cells that point at the same bytes, as those from another dictionary do. */
-static size_t add_shared_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes)
+static uint16_t learn_place(Dictionary *dictionary, const Cell *cell, size_t place)
 {
-    uint16_t earlier[256] = {0}; /* the cell that was last seen at such an address */
+    uint16_t code = add_text(dictionary, hash_text(cell->data, cell->length), cell->data, cell->length);
+    Buffer *known = &dictionary->known;
+    size_t size = (place + 1) * sizeof code;
+    if (size > known->length) {
+        memset(buffer_reserve(known, size - known->length), 0, size - known->length);
+        known->length = size;
+    }
+    if (place && code != FULL)
+        ((uint16_t *)known->data)[place] = code + 1;
+    return code;
+}
+
+/* Each entry of another dictionary is looked up only once. */
+static size_t add_places(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes)
+{
     for (size_t i = 0; i < count; i++) {
-        const Cell *cell = &cells[i];
-        uint16_t *twin = &earlier[(uintptr_t)cell->data * ODD_WORD >> 56];
-        if (i && cells[*twin].data == cell->data && cells[*twin].length == cell->length) {
-            codes[i] = codes[*twin];
-            continue;
-        }
-        *twin = (uint16_t)i;
-        codes[i] = add_text(dictionary, hash_text(cell->data, cell->length), cell->data, cell->length);
-        if (codes[i] == FULL)
+        size_t place = cells[i].flags >> CELL_PLACE_SHIFT;
+        const uint16_t *known = (uint16_t *)dictionary->known.data;
+        if (G_LIKELY(place < dictionary->known.length / sizeof *known && known[place]))
+            codes[i] = known[place] - 1;
+        else if ((codes[i] = learn_place(dictionary, &cells[i], place)) == FULL)
             return i;
     }
     return count;
 }
 
-static bool are_shared(const Cell *cells, size_t count)
+/* 1 if all are the same, as in a partition's column. */
+static size_t count_to_look_up(const void *values, size_t count, size_t size)
 {
-    size_t repeats = 0;
-    for (size_t i = 1; i < MIN(count, 32); i++)
-        repeats += cells[i].data == cells[0].data;
-    return repeats;
+    return memcmp(values, (const char *)values + size, (count - 1) * size) == 0 ? 1 : count;
 }
 
-/* Hashes come first, so that no look-up waits for its own. */
-size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes)
+static size_t repeat_first(uint16_t *codes, size_t from, size_t count)
 {
-    uint64_t hashes[DICTIONARY_AT_ONCE];
+    for (; from < count; from++)
+        codes[from] = codes[0];
+    return count;
+}
+
+size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint64_t source,
+                            uint16_t *codes)
+{
     if (!dictionary->slots)
         grow(dictionary);
-    if (are_shared(cells, count))
-        return add_shared_texts(dictionary, cells, count, codes);
-    for (size_t i = 0; i < count; i++)
+    if (source != dictionary->source)
+        dictionary->known.length = 0;
+    if ((dictionary->source = source))
+        return add_places(dictionary, cells, count, codes);
+    /* Hashes come first, so that no look-up waits for its own. */
+    uint64_t hashes[DICTIONARY_AT_ONCE];
+    size_t distinct = count_to_look_up(cells, count, sizeof *cells);
+    for (size_t i = 0; i < distinct; i++)
         hashes[i] = hash_text(cells[i].data, cells[i].length);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < distinct; i++)
         if ((codes[i] = add_text(dictionary, hashes[i], cells[i].data, cells[i].length)) == FULL)
             return i;
-    return count;
+    return repeat_first(codes, distinct, count);
 }
 
 Cell dictionary_text(const Dictionary *dictionary, size_t code)
@@ -174,14 +192,11 @@ size_t dictionary_add_integers(Dictionary *dictionary, const int64_t *values, si
 {
     if (!dictionary->slots)
         grow(dictionary);
-    /* As a partition's column is. */
-    size_t distinct = memcmp(values, values + 1, (count - 1) * sizeof *values) == 0 ? 1 : count;
+    size_t distinct = count_to_look_up(values, count, sizeof *values);
     for (size_t i = 0; i < distinct; i++)
         if ((codes[i] = add_integer(dictionary, values[i], width)) == FULL)
             return i;
-    for (size_t i = distinct; i < count; i++)
-        codes[i] = codes[0];
-    return count;
+    return repeat_first(codes, distinct, count);
 }
 
 void dictionary_expand(const Dictionary *dictionary, const uint16_t *codes, size_t count, Buffer *out)
@@ -196,6 +211,7 @@ void dictionary_expand(const Dictionary *dictionary, const uint16_t *codes, size
 void dictionary_clear(Dictionary *dictionary)
 {
     buffer_clear(&dictionary->plain);
+    buffer_clear(&dictionary->known);
     g_free(dictionary->entries);
     g_free(dictionary->slots);
     *dictionary = (Dictionary){0};

@@ -12,11 +12,14 @@ typedef struct {
     struct DictionaryEntry *entries;
     uint16_t *slots; /* each an entry's code plus 1, or 0 */
     size_t mask;
+    uint64_t source; /* the dictionary that the last cells came from, as in Column */
+    Buffer known;    /* for each place in that, a uint16_t as in `slots` */
 } Dictionary;
 
 /* Each gives the codes of 1 to DICTIONARY_AT_ONCE values, and returns how many it had room for. A
  * dictionary has one kind of value: text, or integers that take `width` bytes. */
-size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint16_t *codes);
+size_t dictionary_add_texts(Dictionary *dictionary, const Cell *cells, size_t count, uint64_t source,
+                            uint16_t *codes);
 size_t dictionary_add_integers(Dictionary *dictionary, const int64_t *values, size_t count, size_t width,
                                uint16_t *codes);
 

@@ -43,7 +43,7 @@ static Column gather(const Column *column, const uint32_t *rows, size_t count, C
     for (size_t i = 0; i < count; i++)
         cells[i] = *column_cell(column, rows[i]);
     *spare += count;
-    return (Column){cells, .stride = 1};
+    return (Column){cells, 1, column->dictionary};
 }
 
 static void keep_rows(Filter *filter, Batch *batch, Column *columns, const uint32_t *rows, size_t count)
