@@ -6,6 +6,7 @@ import subprocess
 from decimal import Decimal
 
 import pytest
+from support.databases import ANY_INDEX
 from support.targets import MariaDBTarget, PostgreSQLTarget, scripts
 from support.tools import program, wait_until
 
@@ -281,22 +282,25 @@ def test_a_first_load_into_aria_that_is_interrupted_leaves_no_rows(lake, mariadb
     assert "slow" in target.sql(f"SHOW TRIGGERS FROM {target.schema}")
 
 
-@pytest.mark.parametrize("key", ["PRIMARY KEY", "UNIQUE"])
+@pytest.mark.parametrize("key", ["PRIMARY KEY (id)", "UNIQUE (id)", "KEY (id)", "KEY (id), UNIQUE (unset)"])
 def test_replace_never_reaches_a_table_that_mariadb_hides(lake, mariadb, tmp_path, key):
     owner = MariaDBTarget(tmp_path, mariadb)
-    owner.create("t", f"id INT {key}, v TEXT, twice INT AS (2 * id) VIRTUAL")
+    owner.create("t", f"id INT, v TEXT, unset INT, twice INT AS (2 * id) VIRTUAL, {key}")
     target = MariaDBTarget(tmp_path, mariadb.confined_to(owner.schema))
     target.schema = owner.schema
     script = scripts(lake.put({"t/a.csv": "id,v\n1,a\n2,b\n"}), target, "load-mode=replace")
     for _ in range(2):
         target.load(script("t"))
     notes = f"{mariadb.new_database()}.notes"
-    owner.sql(f"CREATE TABLE {notes} (id INT, FOREIGN KEY (id) REFERENCES {owner.table('t')} (id) ON DELETE CASCADE)")
+    reference = f"FOREIGN KEY (id) REFERENCES {owner.table('t')} (id) ON DELETE CASCADE"
+    owner.sql(f"{ANY_INDEX} CREATE TABLE {notes} (id INT, {reference})")
     owner.sql(f"INSERT INTO {notes} VALUES (1), (2)")
     assert "cannot see" in target.refusal(script("t"))
     assert owner.sql(f"SELECT count(*) FROM {notes}") == "2\n"
     owner.sql(f"DELETE FROM {notes}")
     target.load(scripts(lake, target, "load-mode=replace", "mysql-sees-all=true")("t"))
+    owner.sql(f"DELETE FROM {owner.table('t')}")
+    target.load(script("t"))
 
 
 def test_mariadb_keeps_a_zero_in_a_column_that_counts_up(lake, mariadb, tmp_path):

@@ -18,6 +18,10 @@ from support.servers import make_certificate
 from support.tools import free_port, program, wait_until
 
 USER, PASSWORD = "tests", "tests-password"
+# The path of MySQL's mysqld. If it is set, that server takes MariaDB's place in every test.
+MYSQLD = os.environ.get("LAKEMOUNT_MYSQLD")
+# Lets a foreign key refer to an index that isn't unique, as it may in MariaDB and in MySQL before 8.4.
+ANY_INDEX = "/*!80400 SET restrict_fk_on_non_standard_key = OFF */;"
 
 
 class Server:
@@ -143,9 +147,16 @@ def run_mariadb(tls=False):
     """Any number can run at once."""
     server = MariaDB()
     with server_folder() as (folder, options):
-        common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
-        common += ["--innodb-flush-log-at-trx-commit=0", "--debug-no-sync", "--skip-name-resolve"]
-        subprocess.run([program("mariadb-install-db"), *common, "--skip-test-db"], check=True, **options)
+        common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}"]
+        common += ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
+        if MYSQLD:
+            setup = [MYSQLD, *common, "--initialize-insecure"]
+            start = [MYSQLD, *common, "--mysqlx=OFF", "--skip-log-bin", "--local-infile"]
+        else:
+            common += ["--innodb-log-file-size=8M", "--debug-no-sync"]
+            setup = [program("mariadb-install-db"), *common, "--skip-test-db"]
+            start = [program("mariadbd"), *common]
+        subprocess.run(setup, check=True, **options)
         (folder / "init.sql").write_text(
             f"CREATE USER {USER} IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n"
         )
@@ -158,7 +169,7 @@ def run_mariadb(tls=False):
                 f"--ssl-key={server.key}",
                 f"--ssl-ca={server.certificate}",
             ]
-        command = [program("mariadbd"), *common, "--bind-address=127.0.0.1", f"--port={server.port}", *settings]
+        command = [*start, "--bind-address=127.0.0.1", f"--port={server.port}", *settings]
         with serving(server, command, options, signal.SIGKILL):
             yield server
 

@@ -1,6 +1,7 @@
 """The target belongs to its owner."""
 
 import pytest
+from support.databases import ANY_INDEX
 from support.syncs import chiefly, only
 
 A, B = "id,v\n1,a\n", "id,v\n2,b\n"
@@ -98,6 +99,22 @@ def test_deleting_never_reaches_a_table_that_the_server_hides(nightly):
     assert nightly.rows() == ["1|a", "2|B"] and nightly.sql(f"SELECT id FROM {notes}") == "2\n"
     nightly.sql(f"GRANT SELECT ON {notes} TO {schema}; DELETE FROM {notes}")
     assert nightly.run("--delete")["rowsRemoved"] == 1
+
+
+@only("mariadb")
+def test_a_hidden_table_is_safe_when_it_refers_to_a_plain_index(nightly):
+    server, schema = nightly.target.server, nightly.target.schema
+    nightly.url = server.confined_to(schema).url
+    nightly.put(p1=A, p2=B, p3="id,v\n3,c\n", p4="id,v\n4,d\n").run()
+    nightly.sql("CREATE TABLE $S.gone (id bigint)")
+    nightly.sql("CREATE TRIGGER $S.note AFTER DELETE ON $T FOR EACH ROW INSERT INTO $S.gone VALUES (OLD.id)")
+    assert nightly.put(p4=None).run("--delete")["rowsRemoved"] == 1
+    nightly.sql("DROP TRIGGER $S.note; ALTER TABLE $T ADD KEY (id)")
+    assert nightly.put(p3=None).run("--delete")["rowsRemoved"] == 1
+    notes = f"{server.new_database()}.notes"
+    nightly.sql(f"{ANY_INDEX} {CHILDREN.replace('$S.notes', notes)}; INSERT INTO {notes} VALUES (2)")
+    assert "doesn't show to this user" in nightly.put(p2=None).refusal("--delete")
+    assert nightly.rows() == ["1|a", "2|b"] and nightly.sql(f"SELECT id FROM {notes}") == "2\n"
 
 
 @only("mariadb")

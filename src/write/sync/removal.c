@@ -42,17 +42,21 @@ static bool check_cascade(SyncTarget *target, char *const *row, GError **error)
                  row[CHILD]));
 }
 
-/* See part/mysql-probe. `probe` is its row. */
+/* See part/mysql-probe, whose row `probe` is, and part/mysql-reach. */
 static bool check_hidden_keys(SyncTarget *target, char *const *probe, GError **error)
 {
-    uint64_t rows = 0;
+    uint64_t replaced = 0, reaches = 0;
     facts_code(target->facts, "probe", *probe);
-    return target_execute(target, "run_probe", &rows, error) &&
-           (rows <= 1 || fail(error, ERROR_DENIED,
-                              "deleting rows may reach others through a foreign key that MySQL doesn't show "
-                              "to this user (GRANT "
-                              "REFERENCES ON *.* to it; or set mysql-sees-all = true if it has a right on "
-                              "every table that refers to this one)"));
+    if (!target_execute(target, "run_probe", &replaced, error))
+        return false;
+    if (!replaced && !(target_execute(target, "measure_reach", NULL, error) &&
+                       target_number(target, "find_reach", &reaches, error)))
+        return false;
+    return (replaced <= 1 && !reaches) ||
+           fail(error, ERROR_DENIED,
+                "deleting rows may reach others through a foreign key that MySQL doesn't show to this user "
+                "(GRANT REFERENCES ON *.* to it; or set mysql-sees-all = true if it has a right on every "
+                "table that refers to this one)");
 }
 
 bool removal_check(TableSync *run, const GPtrArray *conditions, bool replaced, GError **error)
