@@ -3,7 +3,7 @@
 
 #include "schema/columns.h"
 
-#define SEEN_BITS 16
+#define MOST_SEEN_BITS 16
 #define MOST_FIELDS (1 << 16)
 
 /* Pooled parts are equal if their addresses are. It has no padding, so its bytes can be compared. */
@@ -18,6 +18,7 @@ typedef struct {
     uint64_t
         grounds;    /* stands for the form, and for all that `seen` has of this run; 0 while that is empty */
     uint64_t *seen; /* a hash set that forgets on a collision, which only makes fewer objects typical */
+    unsigned seen_bits;
     Buffer fields;
 } FormRun;
 
@@ -47,7 +48,7 @@ static bool add_fields(FormRun *run, const ReadSpec *spec, const ProfiledObject 
     bool added = !run->grounds;
     for (uint64_t i = 0; i < profile->fields.count; i++) {
         uint64_t key = context << 32 | i << 16 | profile->slots[i];
-        uint64_t *place = &run->seen[key * 0x9e3779b97f4a7c15 >> (64 - SEEN_BITS)];
+        uint64_t *place = &run->seen[key * 0x9e3779b97f4a7c15 >> (64 - run->seen_bits)];
         added |= *place != key;
         *place = key;
     }
@@ -79,10 +80,20 @@ static Likeness compare(FormRun *run, const ReadSpec *spec, const ProfiledObject
     return comparable && !add_fields(run, spec, object) ? LIKE_TYPICAL : LIKE_IN_FORM;
 }
 
+/* Four places for each field of each object, so that collisions are rare. */
+static unsigned seen_bits_for(const ProfiledObjects *objects)
+{
+    size_t fields = 1;
+    for (size_t i = 0; i < objects->count && 4 * fields < 1 << MOST_SEEN_BITS; i++)
+        fields += objects->items[i].profile ? objects->items[i].profile->fields.count : 0;
+    return MIN(g_bit_storage(4 * fields), MOST_SEEN_BITS);
+}
+
 void likeness_mark(ProfiledObjects *objects, const ReadSpec *spec)
 {
-    g_autofree uint64_t *seen = g_new0(uint64_t, 1 << SEEN_BITS);
-    FormRun run = {.seen = seen};
+    unsigned bits = seen_bits_for(objects);
+    g_autofree uint64_t *seen = g_new0(uint64_t, (size_t)1 << bits);
+    FormRun run = {.seen = seen, .seen_bits = bits};
     for (ProfiledObject *object = objects->items; object < objects->items + objects->count; object++) {
         object->likeness =
             run.grounds && object->grounds == run.grounds ? LIKE_TYPICAL : compare(&run, spec, object);
