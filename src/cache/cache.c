@@ -1,4 +1,4 @@
-/* Finding segments by key, and checking them before they are served. */
+/* The cache's life, and checking segments before they are served. */
 #include "cache/cache.h"
 
 #include "base/limits.h"
@@ -89,31 +89,6 @@ void cache_add(Cache *cache, const Digest *key, const Segment *segment)
         segment->pack->unsaved = true;
 }
 
-/* The file is opened too, if it can be, unless the search already shows the segment to be whole. */
-static bool pin_entry(Cache *cache, uint64_t search, const Digest *key, Segment *segment, PackFile *file)
-{
-    LOCKED(&cache->lock);
-    pack_load_all(cache);
-    CacheEntry *entry = g_hash_table_lookup(cache->entries, key);
-    if (!entry)
-        return false;
-    /* Either call detaches the entry if the file is gone. */
-    Pack *pack = entry->segment.pack;
-    bool stamped = pack && pack->search >= search;
-    if (pack && pack_pin(pack) && !(stamped && entry->segment.checked == pack->touches)) {
-        if ((stamped ? pack_borrow : pack_open)(pack)) {
-            *file = (PackFile){pack, pack->descriptor, pack->touches};
-            pack->search = MAX(pack->search, search);
-        } else if (pack->gone) {
-            pack_unpin(pack);
-        }
-    }
-    *segment = entry->segment;
-    if (segment->index)
-        g_bytes_ref(segment->index);
-    return true;
-}
-
 bool pack_file_open(PackFile *file, const Segment *segment)
 {
     Pack *pack = segment->pack;
@@ -132,6 +107,11 @@ void pack_file_close(PackFile *file)
         LOCKED(&file->pack->cache->lock);
         pack_close(g_steal_pointer(&file->pack));
     }
+}
+
+bool pack_file_write(const PackFile *file, const void *data, size_t length, uint64_t offset)
+{
+    return pack_write(file->pack, data, length, offset);
 }
 
 static bool is_intact(const Segment *segment, int descriptor)
@@ -169,36 +149,4 @@ bool segment_read(Segment *segment, uint64_t offset, void *out, size_t length)
     g_auto(PackFile) file = {0};
     return pack_file_open(&file, segment) && segment_is_whole(segment, &file) &&
            pread(file.descriptor, out, length, (off_t)(segment->offset + offset)) == (ssize_t)length;
-}
-
-uint64_t cache_begin_search(Cache *cache)
-{
-    return ++cache->searches;
-}
-
-bool cache_find(Cache *cache, const Digest *key, Segment *segment)
-{
-    return cache_search(cache, cache_begin_search(cache), key, segment);
-}
-
-bool cache_search(Cache *cache, uint64_t search, const Digest *key, Segment *segment)
-{
-    g_auto(PackFile) file = {0};
-    if (!pin_entry(cache, search, key, segment, &file))
-        return false;
-    /* A pack that can't be opened now, for lack of descriptors, is checked when it is read. */
-    if (!file.pack || segment->checked == file.touches)
-        return true;
-    bool whole = segment_is_whole(segment, &file);
-    LOCKED(&cache->lock);
-    CacheEntry *entry = g_hash_table_lookup(cache->entries, key);
-    if (entry && entry->segment.pack == segment->pack) {
-        entry->segment.checked = segment->checked;
-        if (!whole)
-            cache_detach(cache, entry);
-    }
-    file.pack->damaged |= !whole;
-    if (!whole)
-        pack_unpin(g_steal_pointer(&segment->pack));
-    return true;
 }

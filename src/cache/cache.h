@@ -25,6 +25,9 @@ bool pack_file_open(PackFile *file, const Segment *segment);
 void pack_file_close(PackFile *file); /* also one that is all zeros */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackFile, pack_file_close)
 
+/* False with errno. */
+bool pack_file_write(const PackFile *file, const void *data, size_t length, uint64_t offset);
+
 /* Whether its bytes are still what was written. Reads them only if the file has been touched. */
 bool segment_is_whole(Segment *segment, const PackFile *file);
 
@@ -45,9 +48,17 @@ void cache_trim_index(Cache *cache, size_t memory);
 /* False if nothing is known of the key. */
 bool cache_find(Cache *cache, const Digest *key, Segment *segment);
 
-/* The same for many keys. Within one search, a pack's file is looked at once for signs of damage. */
-uint64_t cache_begin_search(Cache *cache);
-bool cache_search(Cache *cache, uint64_t search, const Digest *key, Segment *segment);
+/* The same for many keys. A pack's file is looked at once for signs of damage, and neighbouring segments are
+ * checked with one read, at the end. Until then, keys and segments must stay in place, and not be used. */
+typedef struct {
+    Cache *cache;
+    uint64_t number;
+    Buffer unchecked;
+} CacheSearch;
+
+CacheSearch cache_begin_search(Cache *cache);
+bool cache_search(CacheSearch *search, const Digest *key, Segment *segment);
+void cache_end_search(CacheSearch *search);
 
 /* Names a segment that a spool has made. */
 void cache_add(Cache *cache, const Digest *key, const Segment *segment);

@@ -2,6 +2,7 @@ src_liblakemount_a_SOURCES += src/cache/cache.c
 src_liblakemount_a_SOURCES += src/cache/cache.h
 src_liblakemount_a_SOURCES += src/cache/entries.c
 src_liblakemount_a_SOURCES += src/cache/segment.h
+src_liblakemount_a_SOURCES += src/cache/search.c
 src_liblakemount_a_SOURCES += src/cache/folder.c
 src_liblakemount_a_SOURCES += src/cache/folder.h
 src_liblakemount_a_SOURCES += src/cache/pack.c

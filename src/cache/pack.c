@@ -137,20 +137,13 @@ void pack_check_stamp(Pack *pack)
     }
 }
 
-bool pack_borrow(Pack *pack)
+bool pack_open(Pack *pack)
 {
     if (pack->gone || (pack->descriptor < 0 && !open_descriptor(pack)))
         return false;
     dequeue(&pack->cache->idle, &pack->idle_link);
     pack->borrowers++;
     pack->pins++;
-    return true;
-}
-
-bool pack_open(Pack *pack)
-{
-    if (!pack_borrow(pack))
-        return false;
     if (!pack->writing)
         pack_check_stamp(pack);
     return true;

@@ -69,8 +69,7 @@ void pack_free(void *data); /* a Pack, for the cache's table */
 bool pack_pin(Pack *pack);  /* false if it is being deleted, and then it is freed */
 void pack_unpin(Pack *pack);
 
-/* Borrows the descriptor of a pinned pack, with another pin. The second checks its stamp too. */
-bool pack_borrow(Pack *pack);
+/* Borrows the descriptor of a pinned pack, with another pin. Checks its stamp too. */
 bool pack_open(Pack *pack);
 void pack_close(Pack *pack);
 

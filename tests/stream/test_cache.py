@@ -73,6 +73,22 @@ def test_a_damaged_cache_is_rendered_again(lake, damage, mounted):
     assert ((mount / "lake/t/data.csv").read_text() if mounted else lake.cat("lake/t/data.csv")) == wanted + "1,new\n"
 
 
+def test_damage_among_small_segments_costs_just_their_objects(fake_lake):
+    """They are checked in runs of 256 KiB, of which there are several."""
+    table(fake_lake, {f"{n:03}.csv": numbered_rows(800, 800 * n) for n in range(120)})
+    wanted = numbered_rows(800 * 120)
+    assert fake_lake.cat("lake/t/data.csv") == wanted and len(wanted) > 1 << 20
+    damaged = [0, 37, 38, 119]
+    for path in packs(fake_lake):
+        content = path.read_bytes()
+        for n in damaged:
+            content = content.replace(b"\n%d," % (800 * n + 799), b"\n%d;" % (800 * n + 799))
+        path.write_bytes(content)
+    fake_lake.server.reset()
+    assert fake_lake.cat("lake/t/data.csv") == wanted
+    assert sorted(downloads(fake_lake.server)) == [f"{n:03}.csv" for n in damaged]
+
+
 def test_cat_is_exact_on_a_table_larger_than_the_cache(lake):
     wanted = fill(lake)
     assert len(wanted) > 4 * 300 * 1024

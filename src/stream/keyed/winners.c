@@ -7,7 +7,6 @@
 #include "base/wire.h"
 #include "cache/scratch.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define GROUP_BYTES (2 * MIB) /* so that its table stays in the CPU's cache */
@@ -110,19 +109,6 @@ void winners_free(Winners *winners)
     g_free(winners);
 }
 
-static bool write_at(const Winners *winners, uint64_t offset, const void *bytes, size_t length,
-                     GError **error)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = TEMP_FAILURE_RETRY(pwrite(winners->file.descriptor, (const char *)bytes + done,
-                                                    length - done, (off_t)(offset + done)));
-        if (written < 0)
-            return fail_errno(error, "cannot write the keys to the cache (see --cache-dir)");
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static bool spill_block(Winners *winners, Group *group, GError **error)
 {
     const Buffer *block = &group->block;
@@ -130,9 +116,9 @@ static bool spill_block(Winners *winners, Group *group, GError **error)
     if (!(winners->file.pack || scratch_open(winners->options.cache, &winners->file, error)) ||
         !scratch_extend(&winners->file, block->length, &link.offset, error))
         return fail_in(error, "the keys that don't fit --memory");
-    if (!write_at(winners, link.offset, block->data, block->length, error) ||
-        (group->last.length && !write_at(winners, group->last.offset, &link, sizeof link, error)))
-        return false;
+    if (!pack_file_write(&winners->file, block->data, block->length, link.offset) ||
+        (group->last.length && !pack_file_write(&winners->file, &link, sizeof link, group->last.offset)))
+        return fail_errno(error, "cannot write the keys to the cache (see --cache-dir)");
     group->first = group->last.length ? group->first : link;
     group->last = link;
     group->block.length = 0;

@@ -48,16 +48,16 @@ static void find_segments(Rendering *rendering, const Digest *keys)
     for (size_t i = 0; i < view->object_count; i++)
         count += slice_rows_count(view, i);
     content->stretches = g_new(Stretch, count + 1);
-    uint64_t search = cache_begin_search(rendering->resources->cache);
+    CacheSearch search = cache_begin_search(rendering->resources->cache);
     for (size_t object = 0; object < view->object_count; object++)
         for (size_t slice = 0; view->objects[object].rows && slice < slice_rows_count(view, object);
              slice++) {
             Stretch *stretch = &content->stretches[content->count++];
             *stretch =
                 (Stretch){.key = digests_slice_key(&keys[object], slice), .object = object, .slice = slice};
-            stretch->known =
-                cache_search(rendering->resources->cache, search, &stretch->key, &stretch->segment);
+            stretch->known = cache_search(&search, &stretch->key, &stretch->segment);
         }
+    cache_end_search(&search);
 }
 
 /* Staged rows stay in the cache for the day that a neighbour changes, but no longer keep others out. */
