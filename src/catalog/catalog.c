@@ -89,9 +89,9 @@ void catalog_save_profiles(Catalog *catalog, CatalogTable *table, const StoredPr
     state_save_profiles(catalog->state, owner_of(table), &table->settings->content, profiles, count);
 }
 
-void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot)
+void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot, size_t in_use)
 {
-    if (!snapshot->complete)
+    if (in_use && in_use == state_count_profiles(catalog->state, owner_of(table)))
         return;
     g_autoptr(GHashTable) live = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < snapshot->objects->len; i++)

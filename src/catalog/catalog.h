@@ -43,5 +43,6 @@ bool catalog_save_columns(Catalog *catalog, CatalogTable *table, const char *pre
                           const char *change);
 GPtrArray *catalog_history(Catalog *catalog, CatalogTable *table);
 
-/* Forgets the profiles of objects that a complete snapshot of the whole table no longer has. */
-void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot);
+/* Forgets the profiles of objects that a complete snapshot of the whole table no longer has. If just
+ * `in_use` are stored, which the caller knows to be of its objects, that takes no search. */
+void catalog_prune_profiles(Catalog *catalog, CatalogTable *table, const Snapshot *snapshot, size_t in_use);

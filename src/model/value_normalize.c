@@ -2,6 +2,7 @@
 #include "model/value.h"
 
 #include "base/json.h"
+#include "base/lanes.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -179,10 +180,23 @@ static bool widen_float(const Cell *cell, Arena *arena, Cell *out)
     return keep(arena, text, (size_t)(number_format_double(text, value) - text), CELL_CSV_PLAIN, out);
 }
 
+/* As value_hex_byte, for each pair of digits. */
+static void take_hex_lanes(Lanes digits, char *out)
+{
+    typedef uint16_t Pairs __attribute__((vector_size(LANES)));
+    typedef uint8_t Bytes __attribute__((vector_size(LANES / 2)));
+    Pairs pairs = (Pairs)((digits & 15) + ((Lanes)(digits > '9') & 9));
+    Bytes bytes = __builtin_convertvector(pairs << 4 | pairs >> 8, Bytes);
+    memcpy(out, &bytes, sizeof bytes);
+}
+
 Cell value_binary_bytes(const Cell *text, Arena *arena)
 {
     char *start = arena_reserve(arena, text->length / 2), *end = start;
-    for (size_t i = 2; i + 1 < text->length; i += 2)
+    size_t i = 2;
+    for (; i + LANES <= text->length; i += LANES, end += LANES / 2)
+        take_hex_lanes(lanes_load(text->data + i), end);
+    for (; i + 1 < text->length; i += 2)
         *end++ = value_hex_byte(text->data + i);
     arena_commit(arena, end);
     return cell_span(start, end, 0);

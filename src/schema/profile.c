@@ -163,12 +163,6 @@ static void find_misfit(ObjectProfile *profile, const Batch *batch, size_t field
                                          search.odd, text_excerpt(cell->data, cell->length)});
 }
 
-void profile_add_range(ObjectProfile *profile, TextRange range)
-{
-    profile->ranges = g_renew(TextRange, profile->ranges, profile->range_count + 1);
-    profile->ranges[profile->range_count++] = range;
-}
-
 static void drop_range(ObjectProfile *profile, size_t index)
 {
     profile->ranges[index] = profile->ranges[--profile->range_count];
@@ -179,8 +173,10 @@ static void start_range(ObjectProfile *profile, size_t field)
 {
     RangeKind kind = range_kind_of(&profile->columns[field].values);
     bool has_own = profile->layout.format == FORMAT_PARQUET || profile->layout.format == FORMAT_ORC;
-    if (kind && profile->columns[field].values.longest && profile->range_count < MOST_RANGES && !has_own)
-        profile_add_range(profile, range_new(kind, (uint32_t)field));
+    if (!kind || !profile->columns[field].values.longest || profile->range_count >= MOST_RANGES || has_own)
+        return;
+    profile->ranges = g_renew(TextRange, profile->ranges, profile->range_count + 1);
+    profile->ranges[profile->range_count++] = range_new(kind, (uint32_t)field);
 }
 
 void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spelling *spelling,

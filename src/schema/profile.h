@@ -69,8 +69,6 @@ void profile_add_fields(ObjectProfile *profile, const Schema *fields);
 void profile_add_batch(ObjectProfile *profile, const Batch *batch, const Spelling *spelling,
                        const Partition *partition, ProfilePool *pool, ValueProfile *seen);
 
-void profile_add_range(ObjectProfile *profile, TextRange range);
-
 /* Takes over its value. */
 void profile_add_misfit(ObjectProfile *profile, Misfit misfit);
 

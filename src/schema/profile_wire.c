@@ -153,13 +153,17 @@ static void put_ranges(Buffer *out, const ObjectProfile *profile)
 
 static void get_ranges(Wire *wire, ObjectProfile *profile)
 {
-    for (size_t count = wire_count(wire); count && !wire->broken; count--) {
+    size_t count = wire_count(wire);
+    wire->broken |= count > UINT8_MAX;
+    profile->range_count = wire->broken ? 0 : (uint8_t)count;
+    profile->ranges = g_new(TextRange, profile->range_count);
+    for (size_t i = 0; i < profile->range_count; i++) {
         uint64_t packed = wire_number(wire);
         TextRange range = range_new(packed & 1 ? RANGE_DAYS : RANGE_INTEGERS, (uint32_t)(packed >> 1));
         wire_copy(wire, &range.least, sizeof range.least);
         wire_copy(wire, &range.greatest, sizeof range.greatest);
-        wire->broken |= packed >> 1 >= profile->fields.count || profile->range_count == UINT8_MAX;
-        profile_add_range(profile, range);
+        wire->broken |= packed >> 1 >= profile->fields.count;
+        profile->ranges[i] = range;
     }
 }
 
@@ -211,13 +215,20 @@ void profile_decoder_clear(ProfileDecoder *decoder)
     buffer_clear(&decoder->values);
 }
 
+static bool has_digest(const char *data, size_t length, const Digest *expected)
+{
+    Digest digest = digest_of(&(Buffer){(char *)data, length, length});
+    return digest_equal(&digest, expected);
+}
+
 ObjectProfile *profile_decode(ProfileDecoder *decoder, const char *data, size_t length)
 {
     if (length < sizeof(Digest))
         return NULL;
     length -= sizeof(Digest);
-    Digest digest = digest_of(&(Buffer){(char *)data, length, length});
-    if (!digest_equal(&digest, data + length))
+    Digest digest;
+    memcpy(&digest, data + length, sizeof digest);
+    if (!decoder->sealed && !has_digest(data, length, &digest))
         return NULL;
 
     Wire wire = {data, data + length, false};

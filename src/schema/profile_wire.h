@@ -16,9 +16,11 @@ typedef struct {
     const uint16_t *order;
 } DecodedSchema;
 
-/* Set `pool` alone. Neighbouring objects mostly have the same schemas, which are then not decoded again. */
+/* Set the first two alone. Neighbouring objects mostly have the same schemas, which are then not decoded
+ * again. */
 typedef struct {
     ProfilePool *pool;
+    bool sealed; /* another checksum has shown the bytes to be whole */
     DecodedSchema fields, first_row, borrowed;
     Buffer values;
 } ProfileDecoder;

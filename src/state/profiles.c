@@ -154,6 +154,14 @@ void state_save_profiles(State *state, const char *owner, const Digest *settings
     }
 }
 
+size_t state_count_profiles(State *state, const char *owner)
+{
+    g_auto(Transaction) transaction = state_read(state);
+    sqlite3_stmt *row =
+        state_query(&transaction, "SELECT count(*) FROM profiles WHERE owner = ?", "t", owner);
+    return state_row(&transaction, row) ? (size_t)sqlite3_column_int64(row, 0) : 0;
+}
+
 static GPtrArray *keys_not_in(State *state, const char *owner, const Digest *settings, GHashTable *live)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);

@@ -23,6 +23,9 @@ void state_save_profiles(State *state, const char *owner, const Digest *settings
 /* What a profile is stored under that depends on nothing but the object. */
 StoredProfile stored_object(const Object *object);
 
+/* Under any settings. */
+size_t state_count_profiles(State *state, const char *owner);
+
 /* Deletes the profiles of this owner and these settings whose keys are not in the set `live`. */
 void state_prune_profiles(State *state, const char *owner, const Digest *settings, GHashTable *live);
 void state_forget_profiles(Transaction *transaction, const char *owner);

@@ -123,7 +123,7 @@ ProfiledObjects profile_store_load(ProfileStore *store, CatalogTable *table, con
             g_ptr_array_add(wanted, object);
         object->problem = problem;
     }
-    g_auto(ProfileDecoder) decoder = {.pool = spec->pool};
+    g_auto(ProfileDecoder) decoder = {spec->pool, .sealed = true};
     for (size_t done = 0; done < wanted->len; done += PROFILES_AT_ONCE)
         load_some(store, table, &decoder, (ProfiledObject **)wanted->pdata + done,
                   MIN(wanted->len - done, PROFILES_AT_ONCE));

@@ -331,6 +331,14 @@ static void drop_ruled_out(Run *run)
     likeness_mark(objects, run->result->spec);
 }
 
+static size_t count_profiles(const ProfiledObjects *objects)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < objects->count; i++)
+        count += objects->items[i].profile != NULL;
+    return count;
+}
+
 bool profiler_run(const Profiler *profiler, Snapshot *snapshot, const ProfileRequest *request,
                   TableProfile *result, const Cancel *cancel, GError **error)
 {
@@ -367,7 +375,8 @@ bool profiler_run(const Profiler *profiler, Snapshot *snapshot, const ProfileReq
         return false;
     save_columns(&run);
     if (may_have_lost && run.whole && !request->listed->versioned)
-        catalog_prune_profiles(profiler->catalog, table, snapshot);
+        catalog_prune_profiles(profiler->catalog, table, snapshot,
+                               request->known ? 0 : count_profiles(&result->objects));
     drop_ruled_out(&run);
     return true;
 }

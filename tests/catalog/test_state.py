@@ -121,6 +121,15 @@ def test_profiles_are_kept_for_each_set_of_settings_until_it_is_unused(used):
     assert query(path, profiles) == [usual]
 
 
+@pytest.mark.parametrize("added", [[], ["t/c.csv"], ["t/c.csv", "t/d.csv"]], ids=len)
+def test_a_profile_goes_with_its_object(used, added):
+    used.put({"t/b.csv": TWO}).cat("lake/t/data.csv")
+    (Path(used.source) / "t/a.csv").unlink()
+    used.put(dict.fromkeys(added, ONE)).cat("lake/t/data.csv")
+    keys = query(catalog_file(used), "SELECT key FROM profiles WHERE owner = 'd t/' ORDER BY key")
+    assert [key for (key,) in keys] == ["t/b.csv", *added]
+
+
 def test_a_newer_catalog_is_left_untouched(used):
     path = catalog_file(used)
     query(path, "PRAGMA user_version = 99")

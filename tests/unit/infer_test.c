@@ -137,6 +137,21 @@ static void test_portable_lanes(void)
     }
 }
 
+static void test_binary_bytes(void)
+{
+    g_auto(Arena) arena = {0};
+    for (unsigned first = 0; first < 256; first++)
+        for (size_t length = 0; length <= 2 * LANES; length++) {
+            g_autoptr(GString) text = g_string_new("\\x");
+            unsigned char wanted[2 * LANES];
+            for (size_t i = 0; i < length; i++)
+                g_string_append_printf(text, length % 2 ? "%02x" : "%02X",
+                                       wanted[i] = (uint8_t)(first + 37 * i));
+            Cell bytes = value_binary_bytes(&(Cell){text->str, (uint32_t)text->len, 0}, &arena);
+            g_assert_cmpmem(bytes.data, bytes.length, wanted, length);
+        }
+}
+
 int main(int count, char **arguments)
 {
     g_test_init(&count, &arguments, NULL);
@@ -144,5 +159,6 @@ int main(int count, char **arguments)
     g_test_add_func("/infer/quick-doubles", test_quick_doubles);
     g_test_add_func("/infer/quick-timestamps", test_quick_timestamps);
     g_test_add_func("/infer/portable-lanes", test_portable_lanes);
+    g_test_add_func("/infer/binary-bytes", test_binary_bytes);
     return g_test_run();
 }

@@ -18,8 +18,8 @@ static void add_step(Planner *planner, SyncAction action, const SyncEntry *entry
 static bool plan_object(Planner *planner, size_t index, GError **error)
 {
     const SyncObject *object = &g_array_index(planner->listing->objects, SyncObject, index);
-    const SyncEntry *entry = g_hash_table_lookup(planner->unmatched, object->key);
-    g_hash_table_remove(planner->unmatched, object->key);
+    const SyncEntry *entry = NULL;
+    g_hash_table_steal_extended(planner->unmatched, object->key, NULL, (void **)&entry);
     bool same = entry && !entry->stale && digest_equal(&entry->object.reading, &object->reading);
     bool namesake = entry && entry->kept && !same && !entry->restored;
     if (namesake && planner->listing->vanished == VANISHED_REFUSE)
@@ -93,7 +93,7 @@ GArray *sync_plan(const SyncListing *listing, GError **error)
     for (size_t i = 0; i < listing->objects->len; i++)
         if (!plan_object(&planner, i, error))
             return NULL;
-    for (size_t i = 0; i < listing->entries->len; i++) {
+    for (size_t i = 0; g_hash_table_size(unmatched) && i < listing->entries->len; i++) {
         const SyncEntry *entry = &g_array_index(listing->entries, SyncEntry, i);
         if (!entry->kept && g_hash_table_contains(unmatched, entry->object.key) &&
             partition_path_within(entry->partition, listing->partition))

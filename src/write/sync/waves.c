@@ -14,30 +14,31 @@
 #define WAVES_OF_MANY 10
 #define MANY_OBJECTS 10000
 
+static bool is_expected(const TableSync *run, const SyncEntry *entry)
+{
+    return !entry->kept && partition_path_within(entry->partition, run->scope.partition);
+}
+
 /* The TableObjects that the ledger lacks, in the listing's order, which for a change feed is that of its
  * changes. None if an object has vanished, since the new ones may hold its rows again. */
 static GPtrArray *new_objects(const TableSync *run, const Snapshot *listing)
 {
     const GArray *entries = run->ledger->entries;
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) known = sync_entries_by_key(entries);
     size_t missing = 0;
-    for (size_t i = 0; i < entries->len; i++) {
-        SyncEntry *entry = &g_array_index(entries, SyncEntry, i);
-        bool expected = !entry->kept && partition_path_within(entry->partition, run->scope.partition);
-        if (expected || !g_hash_table_contains(known, entry->object.key))
-            g_hash_table_insert(known, (char *)entry->object.key, expected ? entry : NULL);
-        missing += expected;
-    }
+    for (size_t i = 0; i < entries->len; i++)
+        missing += is_expected(run, &g_array_index(entries, SyncEntry, i));
     GPtrArray *objects = g_ptr_array_new();
     for (size_t i = 0; i < listing->objects->len; i++) {
-        const TableObject *entry = snapshot_object(listing, i);
-        if (!entry->skipped && !g_hash_table_contains(known, entry->object.key))
-            g_ptr_array_add(objects, (void *)entry);
-        missing -= !entry->skipped && g_hash_table_lookup(known, entry->object.key);
+        const TableObject *object = snapshot_object(listing, i);
+        const SyncEntry *entry = object->skipped ? NULL : g_hash_table_lookup(known, object->object.key);
+        if (entry)
+            missing -= is_expected(run, entry);
+        else if (!object->skipped)
+            g_ptr_array_add(objects, (void *)object);
     }
     if (missing)
         g_ptr_array_set_size(objects, 0);
-
     return objects;
 }
 
