@@ -10,6 +10,7 @@
 static Digest seal(const Digest *version, const void *profile, size_t length)
 {
     g_auto(Buffer) fields = {0};
+    buffer_reserve(&fields, sizeof *version + length);
     digest_add(&fields, version);
     buffer_append(&fields, profile, length);
     return digest_of(&fields);
