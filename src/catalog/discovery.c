@@ -67,8 +67,10 @@ static bool list_group(const Visit *visit, void *data, size_t index, GError **er
         return true;
     if (!*home || error_is(cause, ERROR_CANCELLED))
         return fail_with(error, &cause);
-    log_warning("%s can't be listed, so tables may be missing: %s", home, cause->message);
     g_ptr_array_add(members->notes, g_strdup_printf("%s can't be listed: %s.", home, cause->message));
+    members->failure = g_steal_pointer(&cause);
+    error_add_context(&members->failure, "%s can't be listed, so tables may be missing", home);
+    log_warning("%s", members->failure->message);
     return true;
 }
 
@@ -296,8 +298,15 @@ static GPtrArray *shown_names(const Visit *visit, const char *schema, GError **e
 
 GPtrArray *catalog_schemas(Catalog *catalog, const Cancel *cancel, GError **error)
 {
+    return catalog_all_schemas(catalog, NULL, cancel, error);
+}
+
+GPtrArray *catalog_all_schemas(Catalog *catalog, GError **missed, const Cancel *cancel, GError **error)
+{
     Visit visit = catalog_visit(catalog, false, cancel);
     g_autoptr(GArray) found = discover_all(&visit, error);
+    for (size_t i = 0; found && missed && !*missed && i < found->len; i++)
+        *missed = g_steal_pointer(&g_array_index(found, GroupMembers, i).failure);
     return found ? shown_names(&visit, NULL, error) : NULL;
 }
 

@@ -7,6 +7,9 @@
 GPtrArray *catalog_schemas(Catalog *catalog, const Cancel *cancel, GError **error);
 GPtrArray *catalog_tables(Catalog *catalog, const char *schema, const Cancel *cancel, GError **error);
 
+/* catalog_schemas passes over a group that can't be listed. This sets `missed` to the first such failure. */
+GPtrArray *catalog_all_schemas(Catalog *catalog, GError **missed, const Cancel *cancel, GError **error);
+
 /* These two fail with ERROR_NOT_FOUND, and look at no more of the source than the answer needs. */
 bool catalog_find_schema(Catalog *catalog, const char *schema, const Cancel *cancel, GError **error);
 CatalogTable *catalog_find_table(Catalog *catalog, const char *schema, const char *name, const Cancel *cancel,

@@ -38,6 +38,7 @@ void group_members_clear(GroupMembers *members)
     g_clear_pointer(&members->candidates, g_array_unref);
     g_clear_pointer(&members->groups, g_ptr_array_unref);
     g_clear_pointer(&members->notes, g_ptr_array_unref);
+    g_clear_error(&members->failure);
 }
 
 static void add_candidate(const Catalog *catalog, GroupMembers *members, const char *only, TableOrigin origin,
@@ -54,6 +55,11 @@ static bool add_shard_tables(const Visit *visit, const Shards *shards, const cha
                              GroupMembers *members, GError **error)
 {
     g_autoptr(GPtrArray) roots = shards_roots(visit, shards, members->notes, error);
+    /* A shard that can't be listed fails each of the schema's tables or, if it has none, the schema. */
+    if (roots && !roots->len) {
+        g_ptr_array_unref(roots);
+        roots = shards_roots(visit, shards, NULL, error);
+    }
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; roots && i < roots->len; i++) {
         char *name = shards_table_name(shards, roots->pdata[i]);

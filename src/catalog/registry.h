@@ -17,6 +17,7 @@ typedef struct {
     GArray *candidates; /* TableCandidate; of two with one name, the first should have it */
     GPtrArray *groups;  /* the directories in it that are groups */
     GPtrArray *notes;   /* sentences on what is not mapped, and on guesses */
+    GError *failure;    /* why it couldn't be listed */
 } GroupMembers;
 
 typedef struct Registry Registry;

@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from support.databases import PASSWORD, Relay, run_pgbouncer
+from support.fake_s3 import error_reply
 from support.logged_tables import DeltaTable, IcebergTable, delta_field, parquet, put_table
 from support.syncs import Nightly, chiefly, only, open_target
 from support.tools import BINARY, ROOT, module
@@ -215,6 +216,22 @@ def test_a_table_that_fails_does_not_stop_the_others(nightly):
     assert [result["target"] for result in json.loads(done.stdout)] == ["bad", "t", "u", "b__t"]
     assert b"same target" in lake.run(*arguments, "--set=target=one", "--set=load-mode=replace").stderr
     assert not nightly.target.types("one")
+
+
+@pytest.mark.parametrize("settings", ["", "[shards all]\nschemas = b%\n"], ids=["group", "shard"])
+def test_a_group_that_cannot_be_listed_fails_the_night(fake_lake, settings):
+    fake_lake.put({"a/t/p.csv": A, "b/u/p.csv": B})
+    (fake_lake.scratch / "lake.ini").write_text(settings)
+
+    def deny(request, reply):
+        return error_reply(403, "AccessDenied") if request.query.get("prefix", "").endswith("/b/") else None
+
+    fake_lake.server.fault(deny, "list", times=None, before=True)
+    options = ["--layout=schemas", "--json", "--config", fake_lake.scratch / "lake.ini"]
+    done = fake_lake.run("sync", *options, fake_lake.source, f"sqlite:{fake_lake.scratch}/target.sqlite")
+    synced, *missed = json.loads(done.stdout)
+    assert (synced["table"], synced["rowsAdded"], done.returncode) == ("a/t", 1, 4)
+    assert ["can't be listed" in result["problem"] for result in missed] == [True]
 
 
 @only("sqlite")

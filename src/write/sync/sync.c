@@ -76,8 +76,9 @@ static bool find_tables(SyncRun *run, const char *path, GError **error)
     }
     if (node.kind != NODE_ROOT && node.kind != NODE_SCHEMA)
         return fail(error, ERROR_USAGE, "%s is not a schema, a table or a partition", path);
+    g_autoptr(GError) missed = NULL;
     g_autoptr(GPtrArray) names = node.kind == NODE_ROOT
-                                     ? catalog_schemas(tree->catalog, run->cancel, error)
+                                     ? catalog_all_schemas(tree->catalog, &missed, run->cancel, error)
                                      : catalog_tables(tree->catalog, path, run->cancel, error);
     for (size_t i = 0; names && i < names->len; i++) {
         g_autofree char *below = g_build_path("/", path, names->pdata[i], NULL);
@@ -85,6 +86,8 @@ static bool find_tables(SyncRun *run, const char *path, GError **error)
         if (!find_tables(run, below, &problem))
             add_job(run, below, &(TreeNode){0}, problem);
     }
+    if (missed)
+        add_job(run, "*", &(TreeNode){0}, g_steal_pointer(&missed));
     return names;
 }
 
