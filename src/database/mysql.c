@@ -77,8 +77,20 @@ static void start_library(void)
  * already come, so its wait for the connection is made to last until the greeting. */
 static _Thread_local struct {
     MYSQL *handle;
-    bool lacks_tls;
+    bool needs_tls, lacks_tls;
 } greeting;
+
+/* A handle that has asked for TLS takes itself for encrypted, and would send MySQL the password as it is.
+ * An option file that asks to verify the server is left to fail. */
+static void do_without_tls(MYSQL *handle)
+{
+    my_bool verifies = 0;
+    mysql_get_optionv(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+    if (verifies)
+        return;
+    mysql_ssl_set(handle, NULL, NULL, NULL, NULL, NULL);
+    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){0});
+}
 
 static int wait_for_tls_greeting(my_socket socket, my_bool reading G_GNUC_UNUSED, int milliseconds)
 {
@@ -97,7 +109,9 @@ static int wait_for_tls_greeting(my_socket socket, my_bool reading G_GNUC_UNUSED
     greeting.lacks_tls =
         packet[HEADER] != REFUSAL && !(flags + 1 < length && packet[flags + 1] << 8 & CLIENT_SSL);
     mysql_optionsv(greeting.handle, MARIADB_OPT_IO_WAIT, NULL);
-    return !greeting.lacks_tls;
+    if (greeting.lacks_tls && !greeting.needs_tls)
+        do_without_tls(greeting.handle);
+    return !(greeting.lacks_tls && greeting.needs_tls);
 }
 
 static MYSQL *log_in(const Server *server, const char *database, const Login *login, bool tls, GError **error)
@@ -108,15 +122,16 @@ static MYSQL *log_in(const Server *server, const char *database, const Login *lo
     set_options(handle, server, login, tls);
     greeting.handle = handle;
     greeting.lacks_tls = false;
-    if (login->tls >= TLS_REQUIRE)
+    greeting.needs_tls = login->tls >= TLS_REQUIRE;
+    if (tls)
         mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, wait_for_tls_greeting);
     bool connected = mysql_real_connect(handle, server->host, server->user, login->password, database,
                                         server->port, NULL, CLIENT_FOUND_ROWS);
-    if (connected && (login->tls < TLS_REQUIRE || mysql_get_ssl_cipher(handle)))
+    if (connected && (!greeting.needs_tls || mysql_get_ssl_cipher(handle)))
         return handle;
     bool try_plain =
         !connected && tls && login->tls == TLS_PREFER && mysql_errno(handle) == CR_SSL_CONNECTION_ERROR;
-    if (connected || greeting.lacks_tls)
+    if (connected || (greeting.lacks_tls && greeting.needs_tls))
         error_set(error, ERROR_DENIED, "the server has no TLS, which tls = require and verify demand");
     else if (!try_plain)
         refuse(handle, error);

@@ -63,6 +63,14 @@ def test_no_login_goes_to_a_mysql_server_without_tls(lake, mariadb, mode):
     assert not sent
 
 
+def test_a_mysql_server_without_tls_never_gets_the_password_as_it_is(lake, mariadb):
+    """MySQL wants the whole password at a user's first login."""
+    database, sent = shard(mariadb, 1), bytearray()
+    with Relay(mariadb.confined_to(database), lambda data: sent.extend(data) or data) as relay:
+        Job(lake, relay.url, databases=database).run()
+    assert sent and PASSWORD.encode() not in sent and column(lake, "v") == [1]
+
+
 @pytest.mark.long
 def test_no_login_follows_a_greeting_that_needed_no_waiting_for(lake, mariadb, tmp_path):
     sent = bytearray()
