@@ -107,6 +107,7 @@ sql_templates += src/sql/templates/part/mysql-alter.in
 sql_templates += src/sql/templates/part/mysql-care.in
 sql_templates += src/sql/templates/part/mysql-cascades.in
 sql_templates += src/sql/templates/part/mysql-create.in
+sql_templates += src/sql/templates/part/mysql-database.in
 sql_templates += src/sql/templates/part/mysql-held.in
 sql_templates += src/sql/templates/part/mysql-insert-wide.in
 sql_templates += src/sql/templates/part/mysql-is-target.in

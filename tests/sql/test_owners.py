@@ -6,7 +6,7 @@ import subprocess
 from decimal import Decimal
 
 import pytest
-from support.databases import ANY_INDEX
+from support.databases import ANY_INDEX, MYSQLD
 from support.targets import MariaDBTarget, PostgreSQLTarget, scripts
 from support.tools import program, wait_until
 
@@ -101,13 +101,14 @@ def test_enums_and_uuids_take_their_own_values(lake, target):
     if target.dialect == "postgresql":
         target.sql(f"CREATE SCHEMA {target.schema}; CREATE TYPE {target.schema}.state AS {labels}")
         labels = f"{target.schema}.state"
-    before = create(target, f"id INT, state {labels}, k UUID")
+    has_uuid = not (MYSQLD and target.dialect == "mysql")
+    before = create(target, f"id INT, state {labels}, k {'UUID' if has_uuid else 'CHAR(36)'}")
     rows = {"t": f"paid,{key}", "word": f"lost,{key}", "place": f"2,{key}", "key": "new,123"}
     script = scripts(
         lake.put({f"{name}/a.csv": f"id,state,k\n1,{row}\n" for name, row in rows.items()}), target, "target=t"
     )
     assert all("state" in target.refusal(script(name)) for name in ("word", "place"))
-    assert "the column k is" in target.refusal(script("key"))
+    assert not has_uuid or "the column k is" in target.refusal(script("key"))
     target.load(script("t"))
     assert target.types("t") == before
     target.check("t", {"id": [1], "state": ["paid"], "k": [key]})
@@ -207,6 +208,21 @@ def test_checks_hold_after_a_wait_for_another_writer(lake, target, mode, write, 
     target.check("t", {"id": [2]})
 
 
+def test_mysql_loads_past_a_transaction_on_another_table_of_the_database(lake, mariadb, tmp_path):
+    target = MariaDBTarget(tmp_path, mariadb)
+    target.create("other", "id INT")
+    script = scripts(lake.put({"t/a.csv": "id,v\n1,a\n", "u/a.csv": "id,v\n2,b\n"}), target)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*mariadb.client(), "--unbuffered"], env=mariadb.environment, **pipes) as writer:
+        print(f"BEGIN; INSERT INTO {target.table('other')} VALUES (1); SELECT 1;", file=writer.stdin, flush=True)
+        writer.stdout.readline()
+        target.load(script("t", "ddl")), target.load(script("t"))
+        lake.environment |= target.login
+        done = lake.run("sync", "--schema", target.schema, lake.source, f"{target.schema}/u", mariadb.url)
+        assert done.returncode == 0, done.stderr
+    target.check("t", {"id": [1]}), target.check("u", {"id": [2]})
+
+
 def test_postgresql_checks_types_that_the_script_does_not_know(lake, postgresql, tmp_path):
     target = PostgreSQLTarget(tmp_path, postgresql)
     target.create("t", "id INT, host INET, cost MONEY, doc JSONB")
@@ -227,8 +243,9 @@ def test_mariadb_takes_rows_that_are_too_wide_for_innodb(lake, mariadb, tmp_path
 
     put("t/k=1", 38, 1), put("t/k=2", 2, 2), put("short", 2, 1)
     script = scripts(lake, target, "load-mode=replace")
-    for path in "t", "short", "short":
-        target.load(script(path))
+    target.load(script("t")), target.load(script("short"))
+    if not MYSQLD:  # MySQL goes by the number of columns alone
+        target.load(script("short"))
     assert "cannot undo a load" in target.refusal(script("t/k=2"))
     script = scripts(lake, target, "load-mode=replace", "mysql-atomic=false")
     target.sql(f"ALTER TABLE {target.table('t')} ADD UNIQUE (id)")
@@ -239,7 +256,7 @@ def test_mariadb_takes_rows_that_are_too_wide_for_innodb(lake, mariadb, tmp_path
     target.load(script("t/k=2"))
     target.check("t", {"id": [1, 3], "c249": ["x" * 38, "xxx"]})
     target.check("short", {"id": [1]})
-    assert "InnoDB" in target.sql(f"SHOW CREATE TABLE {target.table('short')}")
+    assert ("MyISAM" if MYSQLD else "InnoDB") in target.sql(f"SHOW CREATE TABLE {target.table('short')}")
 
 
 def test_no_reader_sees_half_a_load_into_aria_even_if_its_client_is_killed(lake, mariadb, tmp_path):

@@ -76,9 +76,11 @@ class PostgreSQL(Server):
 class MariaDB(Server):
     scheme = "mysql"
 
-    def __init__(self):
+    def __init__(self, tls=False):
         super().__init__()
         self.environment |= {"MYSQL_PWD": PASSWORD}
+        # MariaDB's client can't log in to MySQL if it asks for TLS and gets none.
+        self.program = [program("mariadb"), "--no-defaults", "--local-infile", *([] if tls else ["--skip-ssl"])]
 
     def confined_to(self, database):
         """The server as a new user has it, who has all rights on that database and no other."""
@@ -89,7 +91,7 @@ class MariaDB(Server):
 
     def client(self, database=None):
         login = ["-h", "127.0.0.1", "-P", str(self.port), "-u", USER, *([database] if database else [])]
-        return [program("mariadb"), "--no-defaults", "--local-infile", "-N", "--default-character-set=utf8mb4", *login]
+        return [*self.program, "-N", "--default-character-set=utf8mb4", *login]
 
 
 @contextlib.contextmanager
@@ -145,18 +147,19 @@ def run_postgresql(tls=False, fsync="off"):
 @contextlib.contextmanager
 def run_mariadb(tls=False):
     """Any number can run at once."""
-    server = MariaDB()
+    server = MariaDB(tls)
     with server_folder() as (folder, options):
         common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}"]
         common += ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
         if MYSQLD:
             setup = [MYSQLD, *common, "--initialize-insecure"]
             start = [MYSQLD, *common, "--mysqlx=OFF", "--skip-log-bin", "--local-infile"]
+            start += [] if tls else ["--tls-version="]
         else:
             common += ["--innodb-log-file-size=8M", "--debug-no-sync"]
             setup = [program("mariadb-install-db"), *common, "--skip-test-db"]
             start = [program("mariadbd"), *common]
-        subprocess.run(setup, check=True, **options)
+        subprocess.run(setup, check=True, stderr=subprocess.DEVNULL if MYSQLD else None, **options)
         (folder / "init.sql").write_text(
             f"CREATE USER {USER} IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n"
         )

@@ -123,7 +123,7 @@ class MariaDBTarget(OnServer):
 
     def command(self, script):
         login = ["-h", "127.0.0.1", "-P", str(self.server.port), "-u", self.server.user]
-        return [program("mariadb"), "--no-defaults", "--local-infile", *login]
+        return [*self.server.program, *login]
 
     def sql(self, text):
         return self.server.sql(text)

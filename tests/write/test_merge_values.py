@@ -5,6 +5,7 @@ import sqlite3
 from decimal import Decimal
 
 import pytest
+from support.databases import MYSQLD
 from support.jobs import Job, column, shard
 from support.results import rows_of, types_of
 from support.targets import MariaDBTarget, PostgreSQLTarget
@@ -56,8 +57,10 @@ def fill(server, columns, table="t", first=1):
     declared = ", ".join(f"{name} {column[0]}" for name, column in columns.items())
     rows = [*zip(*(column[2:] for column in columns.values()), strict=True), ["NULL"] * len(columns)]
     values = ", ".join(f"({first + n}, {', '.join(row)})" for n, row in enumerate(rows))
-    charset = "CHARSET utf8mb4" * (server.scheme == "mysql")
-    server.sql(f"CREATE TABLE {table} (id int, {declared}) {charset}; INSERT INTO {table} VALUES {values}", database)
+    create = f"CREATE TABLE {table} (id int, {declared})"
+    if server.scheme == "mysql":
+        create = f"SET sql_mode = 'STRICT_ALL_TABLES'; {create} CHARSET utf8mb4"
+    server.sql(f"{create}; INSERT INTO {table} VALUES {values}", database)
     return database
 
 
@@ -78,6 +81,7 @@ def test_shards_on_two_mariadb_servers_load_back_equal(s3_lake, mariadb, tls_mar
     loaded = load_back(s3_lake, MariaDBTarget(s3_lake.scratch, mariadb))
     shown = {"int64": "{} + 0", "decimal(20,0)": "{} + 0", "float": "CAST({} AS FLOAT) * 1e0", "binary": "hex({})"}
     shown |= {"time": "CAST({} AS TIME(6))", "timestamptz": "CAST({} AS DATETIME(6))"}
+    shown |= {"json": "CAST({} AS JSON)"} if MYSQLD else {}  # it adds spaces of its own
     fields = ", ".join(f"quote({shown.get(column[1], '{}').format(name)})" for name, column in MYSQL.items())
     query = f"SET time_zone = '+00:00'; SELECT id, {fields} FROM {{}} ORDER BY id"
     wanted = "".join(server.sql(query.format(f"{d}.t_00{n + 1}")) for n, (server, d) in enumerate(sources))

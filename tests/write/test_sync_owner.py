@@ -1,7 +1,7 @@
 """The target belongs to its owner."""
 
 import pytest
-from support.databases import ANY_INDEX
+from support.databases import ANY_INDEX, MYSQLD
 from support.syncs import chiefly, only
 
 A, B = "id,v\n1,a\n", "id,v\n2,b\n"
@@ -13,7 +13,8 @@ CHILDREN = "CREATE TABLE $S.notes (id bigint, FOREIGN KEY (id) REFERENCES $T (id
 def test_values_enter_the_types_that_the_target_has(nightly):
     zoned = "timestamptz" if nightly.dialect == "postgresql" else "timestamp(6) NULL"
     types = "id smallint, n int, paid boolean, bit int, due date, amount decimal(9,2), f float4"
-    nightly.target.create("t", f"{types}, seen {zoned}, c char(4), u uuid")
+    uuid_type = "char(36)" if MYSQLD and nightly.dialect == "mysql" else "uuid"
+    nightly.target.create("t", f"{types}, seen {zoned}, c char(4), u {uuid_type}")
     before = nightly.target.types("t")
     header, uuid = "id,n,paid,bit,due,amount,f,seen,c,u\n", "0A0B0C0D-0000-4000-8000-00000000000F"
     nightly.put(
