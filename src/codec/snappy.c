@@ -10,10 +10,9 @@
 
 enum { LITERAL, MATCH_NEAR, MATCH_16, MATCH_32 };
 
-#define STEP 32           /* the fast loop copies this much, whatever an element's length */
-#define LONGEST 64        /* of a match, or of a literal whose tag holds its length */
-#define FAR (LONGEST + 2) /* from an end: room for any element, and the next tag */
-#define LONG_TAG 60       /* from here on, a literal's length follows its tag */
+#define STEP 32     /* the fast loop copies this much, whatever an element's length */
+#define LONGEST 64  /* of a match, or of a literal whose tag holds its length */
+#define LONG_TAG 60 /* from here on, a literal's length follows its tag */
 
 typedef struct {
     const uint8_t *in, *in_end;
@@ -50,27 +49,31 @@ static inline void copy_step(uint8_t *out, const uint8_t *from)
     memcpy(out + LANES, &high, LANES);
 }
 
-/* Decodes common elements, for as long as both ends are far. Whether one is a literal can't be predicted, so
- * nothing branches on that, and the next tag is loaded from both places where it may be. */
+/* An element's kind can't be predicted. With the values hidden from it, the compiler makes no branch. */
+static inline const uint8_t *choose(size_t kind, const uint8_t *if_literal, const uint8_t *if_match)
+{
+    __asm__("" : "+r"(kind), "+r"(if_literal), "+r"(if_match));
+    return kind == LITERAL ? if_literal : if_match;
+}
+
+/* Decodes common elements, for as long as both ends are far. */
 static void decode_fast(Streams *streams)
 {
     const uint8_t *in = streams->in, *start = streams->start;
     uint8_t *out = streams->out;
-    if (streams->in_end - in <= FAR || streams->out_end - out <= FAR)
+    if (streams->in_end - in <= LONGEST || streams->out_end - out <= LONGEST)
         return;
-    const uint8_t *in_limit = streams->in_end - FAR, *out_limit = streams->out_end - FAR;
-    size_t code = *in;
+    const uint8_t *in_limit = streams->in_end - LONGEST, *out_limit = streams->out_end - LONGEST;
     do {
+        size_t code = *in;
         const Tag *tag = &tags[code];
         uint32_t next;
         memcpy(&next, in + 1, sizeof next);
         size_t length = tag->length, distance = tag->base + (next & tag->mask);
         if (__builtin_expect(distance < length || distance > (size_t)(out - start), 0))
             break;
-        size_t literal = -(size_t)(code % 4 == LITERAL), own = code % 4 + 1, text = code / 4 + 1;
-        const uint8_t *sources[] = {out - distance, in + 1}, *from = sources[literal & 1];
-        code = (in[own] & ~literal) | (in[text + 1] & literal);
-        in += own + (text & literal);
+        const uint8_t *from = choose(code % 4, in + 1, out - distance);
+        in = choose(code % 4, in + code / 4 + 2, in + code % 4 + 1);
         copy_step(out, from);
         if (__builtin_expect(length > STEP, 0))
             copy_step(out + STEP, from + STEP);
