@@ -189,7 +189,8 @@ static bool finish(Loader *base, GError **error)
 static size_t encode_numbers(const Encoder *encoder, const Column *column, size_t rows, int64_t *out)
 {
     unsigned spare = 64 - 8 * encoder->size;
-    rows = column_numbers(column, 0, rows, encoder->kind, type_has_clock(encoder->kind) ? 6 : 0, out);
+    rows = column_numbers(column, 0, rows, encoder->kind, type_has_clock(encoder->kind) ? 6 : 0, out,
+                          &(bool){0});
     for (size_t row = 0; row < rows; row++) {
         int64_t value;
         bool wraps = __builtin_sub_overflow(out[row], encoder->epoch, &value);

@@ -100,7 +100,7 @@ size_t column_extremes(const Column *column, size_t rows, Extremes *extremes);
 /* Gives rows from `first` on, numbers or text, as numbers of a kind and scale, and 0 for a NULL; a boolean is
  * 0 or 1. Returns `count`, or the index of a value that no such number holds exactly. */
 size_t column_numbers(const Column *column, size_t first, size_t count, TypeKind kind, unsigned scale,
-                      int64_t *out);
+                      int64_t *out, bool *has_null);
 
 extern const int64_t number_powers_of_ten[NUMBER_MOST_SCALE + 1];
 

@@ -107,21 +107,24 @@ static bool take_number(const Cell *cell, TypeKind kind, unsigned scale, int64_t
 }
 
 size_t column_numbers(const Column *column, size_t first, size_t count, TypeKind kind, unsigned scale,
-                      int64_t *out)
+                      int64_t *out, bool *has_null)
 {
     size_t distinct = column->stride ? count : MIN(count, 1), stride = column->stride, i = 0;
     const Cell *cell = column_cell(column, first);
     uint32_t wanted = number_flags(kind, scale);
+    *has_null = false;
     for (; i < distinct && cell->flags == wanted; i++, cell += stride)
         out[i] = cell_value(cell);
     for (int64_t unit = number_powers_of_ten[scale]; i < distinct; i++, cell += stride) {
-        if (cell->flags == wanted)
+        if (cell->flags == wanted) {
             out[i] = cell_value(cell);
-        else if (cell_is_null(cell))
+        } else if (cell_is_null(cell)) {
             out[i] = 0;
-        else if (!(cell_is_number(cell) ? take_number(cell, kind, scale, &out[i])
-                                        : parse(cell, kind, scale, unit, &out[i])))
+            *has_null = true;
+        } else if (!(cell_is_number(cell) ? take_number(cell, kind, scale, &out[i])
+                                          : parse(cell, kind, scale, unit, &out[i]))) {
             return i;
+        }
     }
     for (; i < count; i++)
         out[i] = out[0];

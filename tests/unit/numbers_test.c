@@ -11,7 +11,7 @@ static bool take(const char *text, TypeKind kind, unsigned scale, int64_t *value
     char padded[2 * NUMBER_TEXT_MAX + BUFFER_SLACK];
     memset(padded, '7', sizeof padded);
     Cell cell = cell_span(padded, mempcpy(padded, text, strlen(text)), 0);
-    return column_numbers(&(Column){&cell, .stride = 1}, 0, 1, kind, scale, value);
+    return column_numbers(&(Column){&cell, .stride = 1}, 0, 1, kind, scale, value, &(bool){0});
 }
 
 static void numbers_of_every_length_and_scale(void)
@@ -102,8 +102,10 @@ static void assert_same_profile(TypeKind kind, const Column *numbers, const Colu
 static void assert_same_numbers(const Column *numbers, const Column *text, size_t rows, size_t type)
 {
     int64_t one[MOST_ROWS], other[MOST_ROWS];
-    size_t taken = column_numbers(numbers, 0, rows, types[type].kind, types[type].scale, one);
-    size_t parsed = column_numbers(text, 0, rows, types[type].kind, types[type].scale, other);
+    bool one_null, other_null;
+    size_t taken = column_numbers(numbers, 0, rows, types[type].kind, types[type].scale, one, &one_null);
+    size_t parsed = column_numbers(text, 0, rows, types[type].kind, types[type].scale, other, &other_null);
+    g_assert_cmpint(one_null, ==, other_null);
     g_assert_cmpmem(one, taken * sizeof *one, other, parsed * sizeof *other);
 }
 

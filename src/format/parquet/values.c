@@ -82,34 +82,31 @@ static bool start_indices(ParquetValues *values)
     return true;
 }
 
-static inline void gather(void *out, const void *entries, const uint32_t *indices, size_t count, size_t width)
+static inline bool gather(void *out, const void *entries, size_t limit, const uint32_t *indices, size_t count,
+                          size_t width)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (G_UNLIKELY(indices[i] >= limit))
+            return false;
         memcpy((char *)out + i * width, (const char *)entries + indices[i] * width, width);
+    }
+    return true;
 }
 
 static bool read_indices(ParquetValues *values, Decoded *out)
 {
     uint32_t indices[VALUES_AT_ONCE];
     const ParquetDictionary *dictionary = &values->dictionary;
-    size_t count = out->count, width = values->leaf->width;
+    size_t count = out->count, width = values->leaf->width, limit = dictionary->count;
     if (!hybrid_read(&values->hybrid, count, indices))
-        return false;
-    uint32_t highest = 0;
-    for (size_t i = 0; i < count; i++)
-        highest = MAX(highest, indices[i]);
-    if (highest >= dictionary->count)
         return false;
     /* Constant widths become single moves. */
     if (dictionary->cells)
-        gather(out->cells, dictionary->cells, indices, count, sizeof(Cell));
-    else if (width == 8)
-        gather(reserve_decoded(values, out), dictionary->stored, indices, count, 8);
-    else if (width == 4)
-        gather(reserve_decoded(values, out), dictionary->stored, indices, count, 4);
-    else
-        gather(reserve_decoded(values, out), dictionary->stored, indices, count, width);
-    return true;
+        return gather(out->cells, dictionary->cells, limit, indices, count, sizeof(Cell));
+    void *room = reserve_decoded(values, out);
+    return width == 8   ? gather(room, dictionary->stored, limit, indices, count, 8)
+           : width == 4 ? gather(room, dictionary->stored, limit, indices, count, 4)
+                        : gather(room, dictionary->stored, limit, indices, count, width);
 }
 
 static bool start_lengths(ParquetValues *values)

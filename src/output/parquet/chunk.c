@@ -132,15 +132,45 @@ static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t cou
     buffer_commit(&chunk->values, out);
 }
 
+static void mark_defined_up_to(ChunkWriter *chunk, size_t row)
+{
+    size_t more = row - chunk->defined.length;
+    memset(buffer_reserve(&chunk->defined, more), true, more);
+    chunk->defined.length = row;
+}
+
+/* Counts rows into the open page. If one may be NULL, returns which of them aren't. */
+static const char *count_rows(ChunkWriter *chunk, const Column *column, size_t first, size_t rows,
+                              bool has_null)
+{
+    char *defined = NULL;
+    size_t nulls = 0;
+    if (has_null) {
+        mark_defined_up_to(chunk, chunk->rows);
+        defined = buffer_reserve(&chunk->defined, rows);
+        const Cell *cell = column_cell(column, first);
+        for (size_t row = 0, stride = column->stride; row < rows; row++, cell += stride) {
+            nulls += cell_is_null(cell);
+            defined[row] = (char)!cell_is_null(cell);
+        }
+        chunk->defined.length += rows;
+    }
+    chunk->rows += rows;
+    chunk->statistics.nulls += nulls;
+    chunk->open_size += rows + (rows - nulls) * page_widths[chunk->stored.physical];
+    return defined;
+}
+
 /* Returns how many rows it could take. */
-static size_t add_numbers(ChunkWriter *chunk, const Column *column, size_t first, size_t rows,
-                          const char *defined)
+static size_t add_numbers(ChunkWriter *chunk, const Column *column, size_t first, size_t rows)
 {
     const Type *type = &chunk->field->type;
     unsigned scale = type->kind == TYPE_DECIMAL ? type->scale : 3 * chunk->stored.unit;
     int64_t values[DICTIONARY_AT_ONCE];
-    size_t taken = column_numbers(column, first, rows, type->kind, scale, values), count = taken;
-    if (memchr(defined, false, taken)) {
+    bool has_null;
+    size_t taken = column_numbers(column, first, rows, type->kind, scale, values, &has_null), count = taken;
+    const char *defined = count_rows(chunk, column, first, taken, has_null);
+    if (defined) {
         count = 0;
         for (size_t i = 0; i < taken; count += (size_t)defined[i++])
             values[count] = values[i];
@@ -154,7 +184,7 @@ static size_t add_numbers(ChunkWriter *chunk, const Column *column, size_t first
     if (is_too_large(chunk, chunk->statistics.least.integer) ||
         is_too_large(chunk, chunk->statistics.greatest.integer))
         for (size_t row = 0, i = 0;; row++)
-            if (defined[row] && is_too_large(chunk, values[i++]))
+            if ((!defined || defined[row]) && is_too_large(chunk, values[i++]))
                 return row;
     store_integers(chunk, values, count);
     return taken;
@@ -165,11 +195,12 @@ static void add_texts(ChunkWriter *chunk, const Column *column, size_t first, si
     Cell cells[DICTIONARY_AT_ONCE];
     size_t count = 0, size = 0, done = 0;
     const Cell *cell = column_cell(column, first);
-    for (size_t stride = column->stride; rows--; cell += stride) {
+    for (size_t stride = column->stride, left = rows; left--; cell += stride) {
         cells[count] = *cell;
         count += !cell_is_null(cell);
         size += cell->length;
     }
+    count_rows(chunk, column, first, rows, count < rows);
     size += count * sizeof cell->length;
     chunk->open_size += size;
     if (chunk->coding && count) {
@@ -218,6 +249,7 @@ static bool fail_value(const ChunkWriter *chunk, const Cell *cell, GError **erro
 static size_t add_each(ChunkWriter *chunk, const Column *column, size_t first, size_t rows,
                        bool (*add)(ChunkWriter *, const Cell *))
 {
+    count_rows(chunk, column, first, rows, true);
     const Cell *cell = column_cell(column, first);
     for (size_t row = 0, stride = column->stride; row < rows; row++, cell += stride)
         if (!cell_is_null(cell) && !add(chunk, cell))
@@ -225,36 +257,16 @@ static size_t add_each(ChunkWriter *chunk, const Column *column, size_t first, s
     return rows;
 }
 
-/* Returns how many rows aren't NULL. */
-static size_t mark_defined(const Cell *cell, size_t stride, size_t rows, char *defined)
-{
-    size_t row = 0, count;
-    for (; row < rows && !cell_is_null(cell); row++)
-        cell += stride;
-    memset(defined, true, count = row);
-    for (; row < rows; row++, cell += stride)
-        count += (size_t)(defined[row] = (char)!cell_is_null(cell));
-    return count;
-}
-
 static size_t add_rows(ChunkWriter *chunk, const Column *column, size_t first, size_t rows)
 {
-    char *defined = buffer_reserve(&chunk->defined, rows);
-    size_t count = mark_defined(column_cell(column, first), column->stride, rows, defined);
-    chunk->defined.length += rows;
-    chunk->statistics.nulls += rows - count;
-    chunk->open_size += rows + count * page_widths[chunk->stored.physical];
-    switch (chunk->stored.physical) {
-    case PHYSICAL_BYTES:
-        if (chunk->field->type.kind == TYPE_BINARY)
-            return add_each(chunk, column, first, rows, add_binary);
-        add_texts(chunk, column, first, rows);
-        return rows;
-    case PHYSICAL_FIXED:
+    if (chunk->stored.physical == PHYSICAL_FIXED)
         return add_each(chunk, column, first, rows, add_wide_decimal);
-    default:
-        return add_numbers(chunk, column, first, rows, defined);
-    }
+    if (chunk->stored.physical != PHYSICAL_BYTES)
+        return add_numbers(chunk, column, first, rows);
+    if (chunk->field->type.kind == TYPE_BINARY)
+        return add_each(chunk, column, first, rows, add_binary);
+    add_texts(chunk, column, first, rows);
+    return rows;
 }
 
 bool chunk_writer_add(ChunkWriter *chunk, const Column *column, size_t first, size_t end, GError **error)
@@ -271,13 +283,15 @@ bool chunk_writer_add(ChunkWriter *chunk, const Column *column, size_t first, si
 void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor)
 {
     size_t count = chunk->values.length / sizeof(uint16_t);
-    if (!chunk->defined.length)
+    if (!chunk->rows)
         return;
     /* A dictionary pays only if values repeat. */
     if (chunk->coding && !chunk->coded && count && chunk->dictionary.count > count / 2)
         stop_coding(chunk);
     bool coded = chunk->coding && count;
-    page_put_levels(&compressor->plain, &chunk->defined);
+    if (chunk->defined.length)
+        mark_defined_up_to(chunk, chunk->rows);
+    page_put_levels(&compressor->plain, &chunk->defined, chunk->rows);
     if (coded)
         page_put_codes(&compressor->plain, (uint16_t *)chunk->values.data, count, chunk->dictionary.count);
     else if (chunk->stored.physical == PHYSICAL_BOOLEAN)
@@ -285,12 +299,12 @@ void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor)
     else
         buffer_append(&compressor->plain, chunk->values.data, chunk->values.length);
     pages_add(&chunk->pages, compressor, PAGE_DATA, coded ? ENCODING_PLAIN_DICTIONARY : ENCODING_PLAIN,
-              chunk->defined.length);
+              chunk->rows);
     /* Writers fall back to PLAIN, but never return, so readers needn't expect that. */
     chunk->coding = coded;
     chunk->coded |= coded;
     chunk->closed_size += chunk->open_size;
-    chunk->open_size = chunk->defined.length = chunk->values.length = 0;
+    chunk->open_size = chunk->rows = chunk->defined.length = chunk->values.length = 0;
 }
 
 void chunk_writer_finish(ChunkWriter *chunk, PageCompressor *compressor)

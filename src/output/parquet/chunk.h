@@ -26,8 +26,9 @@ typedef struct {
     StoredType stored;
     Int128 largest; /* of a decimal or time */
 
-    /* The open page: a byte for each row, and its values. These are the dictionary's codes while it is
-     * `coding`; else PLAIN, but a byte for a boolean. */
+    /* The open page: a byte for each row, at least up to the last NULL, and its values. These are the
+     * dictionary's codes while it is `coding`; else PLAIN, but a byte for a boolean. */
+    size_t rows;
     Buffer defined, values;
     bool coding;
     Dictionary dictionary;

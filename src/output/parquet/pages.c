@@ -41,17 +41,17 @@ void page_put_bits(Buffer *out, const Buffer *flags)
 }
 
 /* As one run of the hybrid encoding, after its length. */
-void page_put_levels(Buffer *out, const Buffer *defined)
+void page_put_levels(Buffer *out, const Buffer *defined, size_t rows)
 {
     size_t start = out->length;
     uint32_t length = 0;
     buffer_append(out, &length, sizeof length);
-    if (memchr(defined->data, !defined->data[0], defined->length)) {
-        wire_put_number(out, (defined->length + 7) / 8 << 1 | 1);
+    if (defined->length && memchr(defined->data, !defined->data[0], rows)) {
+        wire_put_number(out, (rows + 7) / 8 << 1 | 1);
         page_put_bits(out, defined);
     } else {
-        wire_put_number(out, defined->length << 1);
-        buffer_append_byte(out, defined->data[0]);
+        wire_put_number(out, rows << 1);
+        buffer_append_byte(out, (char)(!defined->length || defined->data[0]));
     }
     length = (uint32_t)(out->length - start - sizeof length);
     memcpy(out->data + start, &length, sizeof length);

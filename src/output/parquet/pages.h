@@ -36,7 +36,7 @@ void page_compressor_clear(PageCompressor *compressor);
 /* Parts of a page. Each byte of `flags` and `defined` is 0 or 1, and codes lie below `limit`. */
 void page_put_number(Buffer *out, Physical physical, Int128 value);
 void page_put_bits(Buffer *out, const Buffer *flags);
-void page_put_levels(Buffer *out, const Buffer *defined);
+void page_put_levels(Buffer *out, const Buffer *defined, size_t rows); /* `defined` is empty if all are */
 void page_put_codes(Buffer *out, const uint16_t *codes, size_t count, size_t limit);
 
 /* Closes the compressor's page, of `count` rows or dictionary entries. */
