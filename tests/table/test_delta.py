@@ -1,5 +1,6 @@
 """Delta: the log, checkpoints, deletion vectors, column mapping, partition values, and refusals."""
 
+import json
 import uuid
 
 import pytest
@@ -184,6 +185,30 @@ def test_a_partition_time_without_a_zone_obeys_the_setting(lake):
     assert "time-zone" in lake.cat("lake/t/report.txt")
     assert [row["p"][11:13] for row in read_rows(lake)] == ["13", "13"]
     assert [row["p"][11:13] for row in read_rows(lake, "lake/t", "--set", "time-zone=+08:00")] == ["05", "13"]
+
+
+@pytest.mark.parametrize(
+    ("value", "least", "refused"),
+    [
+        ("2024-07-01 13:00:00", {"at": "2024-01-31T13:00:00.000-08:00"}, True),
+        ("2024-07-01 13:00:00", {"s": {"at": "2024-01-31T13:00:00.000+00:30"}}, True),
+        ("2024-07-01 13:00:00", {"at": "2024-01-31T13:00:00.000Z", "s": {"at": "2024-01-31T13:00:00+00:00"}}, False),
+        ("2024-07-01 13:00:00", {"text": "2024-01-31T13:00:00.000-08:00"}, False),
+        ("2024-07-01T13:00:00Z", {"at": "2024-01-31T13:00:00.000-08:00"}, False),
+    ],
+)
+def test_statistics_show_that_a_partition_time_is_not_in_utc(lake, value, least, refused):
+    at = delta_field("at", "timestamp")
+    fields = [delta_field("id", "long"), delta_field("text", "string"), at]
+    fields += [delta_field("s", {"type": "struct", "fields": [at]}), delta_field("p", "timestamp")]
+    table = DeltaTable(fields, by=["p"])
+    action = table.add({"id": [1]}, {"p": value})
+    action["add"]["stats"] = json.dumps({"numRecords": 1, "minValues": least})
+    put_table(lake, table.commit(action))
+    if refused:
+        assert "set time-zone" in lake.refusal(CSV)
+    options = ["--set", "time-zone=America/Los_Angeles"] * refused
+    assert read_rows(lake, "lake/t", *options)[0]["p"][11:13] == ("20" if refused else "13")
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,23 @@ void delta_bounds_append(const LoggedColumn *root, const Json *stats, Buffer *li
         bounds_append(list, i, &bounds);
     }
 }
+
+static const char *find_local_time(const LoggedColumn *column, const Json *value)
+{
+    const char *text = column->type.kind == TYPE_TIMESTAMPTZ ? json_string(value) : NULL;
+    if (text) {
+        const char *offset = strpbrk(strchr(text, 'T') ?: "", "+-");
+        return offset && strpbrk(offset, "123456789") ? text : NULL;
+    }
+    for (size_t i = 0; value && !text && i < column->count; i++) {
+        const LoggedColumn *child = &column->children[i];
+        text = child->stored_names ? find_local_time(child, json_get(value, child->stored_names[0])) : NULL;
+    }
+    return text;
+}
+
+const char *delta_bounds_find_local_time(const LoggedColumn *root, const Json *stats)
+{
+    return find_local_time(root, json_get(stats, "minValues"))
+               ?: find_local_time(root, json_get(stats, "maxValues"));
+}

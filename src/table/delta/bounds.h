@@ -6,3 +6,6 @@
 
 /* Appends to a list of bounds, for the root's children. `stats` may be NULL. */
 void delta_bounds_append(const LoggedColumn *root, const Json *stats, Buffer *list);
+
+/* Spark spells the statistics' timestamps in its session's zone. Returns one that isn't in UTC, or NULL. */
+const char *delta_bounds_find_local_time(const LoggedColumn *root, const Json *stats);

@@ -118,31 +118,40 @@ static const Json *find_value(const Json *values, const char *name)
 }
 
 /* A value without a zone is in the writer's, which the log doesn't record. `out` has it as if that were UTC.
- */
-static void apply_zone(DeltaTable *table, const LoggedColumn *column, const Json *value, Cell *out)
+ * Statistics can rule that out. They can't tell the zone, whose offset may change with the season. */
+static bool apply_zone(DeltaTable *table, const LoggedColumn *column, const Json *value, const Json *stats,
+                       Cell *out, GError **error)
 {
     Cell written = {arena_copy(&table->values, value->text, value->length), (uint32_t)value->length, 0},
          zoned;
     if (value_normalize(&written, &(Spelling){.zone = table->zone, .declared = true}, &column->type,
-                        &table->values, &zoned))
+                        &table->values, &zoned)) {
         *out = zoned;
-    else
-        table->assumes_utc = true;
+        return true;
+    }
+    table->assumes_utc = true;
+    const char *local = delta_bounds_find_local_time(&table->root, stats);
+    return !local || fail(error, ERROR_BAD_DATA,
+                          "%.40s is in its writer's time zone, which wasn't UTC: the file's statistics have "
+                          "%.40s (set time-zone to the writer's)",
+                          value->text, local);
 }
 
-static bool parse_partition(DeltaTable *table, const char *text, Constant *constants, GError **error)
+static bool parse_partition(DeltaTable *table, const char *text, const Json *stats, Constant *constants,
+                            GError **error)
 {
     g_autoptr(Json) values = text ? json_parse(text, strlen(text), NULL) : NULL;
     for (size_t i = 0; i < table->partition_count; i++) {
         const LoggedColumn *column = table->partition_columns[i];
         const Json *value = find_value(values, column->stored_names[0]);
         constants[i] = (Constant){.column = column, .binding = true};
-        if (!delta_parse_partition_value(column, value, &table->values, &constants[i].value, error)) {
+        Cell *cell = &constants[i].value;
+        if (!delta_parse_partition_value(column, value, &table->values, cell, error) ||
+            (column->type.kind == TYPE_TIMESTAMPTZ && !cell_is_null(cell) &&
+             !apply_zone(table, column, value, stats, cell, error))) {
             g_autofree char *shown = text_printable(column->name, -1);
             return fail_in(error, "partition column %s", shown);
         }
-        if (column->type.kind == TYPE_TIMESTAMPTZ && !cell_is_null(&constants[i].value))
-            apply_zone(table, column, value, &constants[i].value);
     }
     return true;
 }
@@ -158,7 +167,7 @@ static bool add_file(SnapshotBuilder *builder, FileAction *action, GError **erro
     Object object = {.size = (uint64_t)action->size, .mtime = action->millis / 1000};
     g_autofree DeltaFile *file = g_malloc(sizeof *file + table->partition_count * sizeof(Constant));
     *file = (DeltaFile){.table = table, .stored_rows = stored_rows, .vector = action->vector};
-    if (!parse_partition(table, action->partition_values, file->constants, error) ||
+    if (!parse_partition(table, action->partition_values, stats, file->constants, error) ||
         !delta_locate(&table->home, action->path, &object, error))
         return false;
     action->vector = (VectorDescriptor){0};
