@@ -86,6 +86,7 @@ sql_templates += src/sql/templates/part/clickhouse-create.in
 sql_templates += src/sql/templates/part/clickhouse-is-target.in
 sql_templates += src/sql/templates/part/clickhouse-value.in
 sql_templates += src/sql/templates/part/columns.in
+sql_templates += src/sql/templates/part/dataworks-rows.in
 sql_templates += src/sql/templates/part/ddl-heading.in
 sql_templates += src/sql/templates/part/decimal-digits.in
 sql_templates += src/sql/templates/part/demands.in

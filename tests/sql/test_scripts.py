@@ -7,6 +7,7 @@ import json
 import os
 import re
 import runpy
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -173,6 +174,30 @@ def test_tunnel_uploads_each_partition_with_null_apart_from_empty(lake):
         't/dt="2024-01-01"': [['a,"\\\n', "true"], ["", null]],
         't/dt="2024-01-02"': [[null, "false"]],
     }
+
+
+@pytest.mark.parametrize("partitioned", ["true", "false"])
+def test_dataworks_counts_the_rows_of_its_partition_before_and_after(lake, partitioned):
+    lake.put({"t/k=a/p.csv": "id,v\n1,x\n2,y\n", "t/k=b/p.csv": "id,v\n3,z\n"})
+    target = sqlite3.connect(":memory:")
+    target.create_function("FAILIF", 2, lambda fails, message: message if fails else None)
+    target.executescript("CREATE TABLE t (id, v, k); INSERT INTO t VALUES (3, 'z', 'b')")
+
+    def failures(mode, moment):
+        settings = "--set", f"load-mode={mode}", "--set", f"maxcompute-partitioned={partitioned}"
+        writer = json.loads(lake.cat("lake/t/k=a/load/dataworks.json", *settings))["steps"][1]["parameter"]
+        return "".join(target.execute(query).fetchone()[0] or "" for query in writer.get(moment, []))
+
+    assert not failures("refuse", "preSql")
+    target.execute("INSERT INTO t VALUES (1, 'x', 'a')")
+    assert "already holds rows" in failures("refuse", "preSql")
+    assert "than 2" in failures("refuse", "postSql")
+    assert not failures("append", "preSql") + failures("append", "postSql")
+    if partitioned == "true":
+        assert not failures("replace", "preSql") and "than 2" in failures("replace", "postSql")
+    target.execute("INSERT INTO t VALUES (2, 'y', 'a')")
+    assert not failures("refuse", "postSql")
+    target.close()
 
 
 @pytest.mark.parametrize("name", ["clickhouse.sh", "doris-stream.sh", "maxcompute-tunnel.sh"])

@@ -111,6 +111,9 @@ static void add_partition(Audit *audit)
         if (!script->view->columns[i].partition_key)
             continue;
         g_autofree char *value = view_partition_value(script->view, i, audit->model->entry->partition);
+        Facts *filled = facts_add(script->facts, "filled");
+        facts_text(filled, "name", script->columns[i].name);
+        facts_text(filled, "value", value);
         if (!is_partition_key(script, i)) {
             if (value)
                 add_source(audit, i, 0, value);
