@@ -193,6 +193,27 @@ def test_values_that_repeat_are_coded_by_a_dictionary(lake, tmp_path, kind):
     assert data_parquet(lake, "lake/u") == data
 
 
+@pytest.mark.parametrize("name", ["parquet", "orc"])
+def test_a_place_in_one_dictionary_says_nothing_of_the_next(lake, name):
+    chance, rows = random.Random(4), 60_000
+    words = ["a", "b,c", "", " d", None, "e" * 40]
+    table = pa.table(
+        {
+            "n": range(rows),
+            "filler": ["x" * 60] * rows,  # too much to be staged, which would drop the places
+            "few": [chance.choice(words) for _ in range(rows)],
+            "moving": [f"{chance.randrange(9) + n // 300:03}" for n in range(rows)],
+        }
+    )
+    if name == "parquet":
+        data = write_table(table, row_group_size=700)
+    else:
+        data = orc_files.write_table(table, stripe_size=1, batch_size=700, dictionary_key_size_threshold=1.0)
+    lake.put({f"t/a.{name}": data})
+    assert read(data_parquet(lake)) == table
+    assert read(data_parquet(lake, "lake/t/where/n/650..50000")) == table.slice(650, 49351)
+
+
 def test_typed_values_keep_their_worth_when_a_column_widens(lake):
     rows, day = 70_000, datetime.date(1960, 1, 1)  # too many to be staged
     numbers = [None if n % 7 == 0 else n % 1000 - 500 for n in range(rows)]
@@ -264,6 +285,12 @@ def test_small_objects_share_row_groups_around_a_large_one(lake):
     data = data_parquet(lake)
     assert row_groups(data) == [4104, 4200, 9]
     assert read(data)["id"].to_pylist() == [k * 10_000 + n for k, count in enumerate(counts) for n in range(count)]
+
+
+def test_the_rows_of_a_large_object_share_no_group(lake):
+    counts = [3, 2, 8300, 8200, 7]  # the third is just over 4 MiB
+    lake.put({f"t/{number}.csv": padded_rows(number, count) for number, count in enumerate(counts)})
+    assert row_groups(data_parquet(lake, "lake/t/select/id")) == [5, 8300, 8207]
 
 
 def test_a_new_object_is_the_only_download(fake_lake):

@@ -1,5 +1,6 @@
 /* Searching for matches takes most of zstd's time, and gains little on ids, hashes and measurements. So a
- * sample of each chunk decides whether to search, or only to give frequent bytes short codes. */
+ * sample of each column in a segment decides whether to search, or only to give frequent bytes short codes.
+ */
 
 /* For the name of a parameter. A library that refuses it only searches more. */
 #define ZSTD_STATIC_LINKING_ONLY

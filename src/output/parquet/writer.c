@@ -52,10 +52,12 @@ static void close_group(ParquetWriter *writer, Buffer *out)
     buffer_reserve(out, size);
     parquet_index_add(&writer->index, writer->rows, writer->chunks, writer->count);
     for (ChunkWriter *chunk = writer->chunks; chunk < writer->chunks + writer->count; chunk++) {
+        PageEffort effort = chunk->pages.effort;
         pages_append_to(&chunk->dictionary_page, out);
         pages_append_to(&chunk->pages, out);
         chunk_writer_clear(chunk);
         chunk_writer_init(chunk, chunk->field);
+        chunk->pages.effort = effort;
     }
     writer->rows = 0;
 }
