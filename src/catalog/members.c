@@ -63,10 +63,8 @@ static bool add_members(const Visit *visit, const Object *archive, GArray *objec
 
     g_autoptr(GArray) members = members_new();
     g_autoptr(GError) cause = NULL;
-    if (!list_members(visit, archive, members, &cause) && error_is_passing(cause)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return store_blame(catalog->store, archive, error);
-    }
+    if (!list_members(visit, archive, members, &cause) && error_is_passing(cause))
+        return fail_with(error, &cause) || store_blame(catalog->store, archive, error);
     g_autoptr(GBytes) index = stored.profile = archive_index(members, cause);
     if (!cause || error_is_content(cause) || error_is(cause, ERROR_NOT_FOUND))
         state_save_profiles(catalog->state, INDEX_OWNER, &(Digest){0}, &stored, 1);

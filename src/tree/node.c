@@ -171,3 +171,32 @@ bool node_find(Tree *tree, const char *path, TreeNode *node, const Cancel *cance
     return node_locate(tree, path, node, cancel, error) &&
            versions_resolve(tree, &node->scope, &node->snapshot, cancel, error);
 }
+
+bool node_each_table(Tree *tree, const char *path, TableTask task, void *data, const Cancel *cancel,
+                     GError **error)
+{
+    g_auto(TreeNode) node = {0};
+    g_autoptr(GError) missed = NULL;
+    if (!node_find(tree, path, &node, cancel, error))
+        return false;
+    if (node.kind == NODE_SCOPE) {
+        task(data, path, &node, &missed);
+        return true;
+    }
+    if (node.kind != NODE_ROOT && node.kind != NODE_SCHEMA)
+        return fail(error, ERROR_USAGE, "%s is not a schema, a table or a partition", path);
+    g_autoptr(GPtrArray) names = node.kind == NODE_ROOT
+                                     ? catalog_all_schemas(tree->catalog, &missed, cancel, error)
+                                     : catalog_tables(tree->catalog, path, cancel, error);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autofree char *below = g_build_path("/", path, names->pdata[i], NULL);
+        g_autoptr(GError) problem = NULL;
+        if (!cancel_check(cancel, error))
+            return false;
+        if (!node_each_table(tree, below, task, data, cancel, &problem))
+            task(data, below, &(TreeNode){0}, &problem);
+    }
+    if (missed)
+        task(data, "*", &(TreeNode){0}, &missed);
+    return names;
+}

@@ -41,6 +41,13 @@ bool node_find(Tree *tree, const char *path, TreeNode *node, const Cancel *cance
 void node_clear(TreeNode *node);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TreeNode, node_clear)
 
+/* Calls `task` for the table or partition at the path, or for each table below it. What can't be found or
+ * listed below it comes with a problem and an empty node; a group that can't has the path "*". The task may
+ * take over either. */
+typedef void (*TableTask)(void *data, const char *path, TreeNode *node, GError **problem);
+bool node_each_table(Tree *tree, const char *path, TableTask task, void *data, const Cancel *cancel,
+                     GError **error);
+
 /* Appends the text of a file. */
 typedef bool FileGenerator(Tree *tree, const TreeNode *node, GString *out, const Cancel *cancel,
                            GError **error);

@@ -82,18 +82,25 @@ static void compare_with_last_scan(Tree *tree, const View *view, ScanResult *res
         state_save_profiles(state, owner, settings, &stored, 1);
 }
 
-static bool scan_scope(Tree *tree, const TreeNode *node, GArray *results, const Cancel *cancel,
-                       GError **error)
+typedef struct {
+    Tree *tree;
+    GArray *results;
+    const Cancel *cancel;
+} TreeScan;
+
+static void scan_table(void *data, const char *path, TreeNode *node, GError **failure)
 {
-    g_auto(Schema) before = engine_known_schema(tree->engine, node->scope.table);
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(View) view = tree_settled_view(
-        tree, &node->scope, (ViewOptions){.depth = VIEW_CHECKED, .fresh = true, .tolerant = true}, cancel,
-        &failure);
-    if (!cancel_check(cancel, error))
-        return false;
-    const GError *problem = view ? view->problem : failure;
-    ScanResult result = {.path = g_strdup(node->directory),
+    const TreeScan *scan = data;
+    Tree *tree = scan->tree;
+    /* What has vanished since it was listed is not a failure. */
+    if (error_is(*failure, ERROR_NOT_FOUND))
+        return;
+    g_auto(Schema) before = *failure ? (Schema){0} : engine_known_schema(tree->engine, node->scope.table);
+    ViewOptions options = {.depth = VIEW_CHECKED, .fresh = true, .tolerant = true};
+    g_autoptr(View) view =
+        *failure ? NULL : tree_settled_view(tree, &node->scope, options, scan->cancel, failure);
+    const GError *problem = view ? view->problem : *failure;
+    ScanResult result = {.path = g_strdup(node->directory ?: path),
                          .format = "unknown",
                          .rows = -1,
                          .added = g_ptr_array_new_with_free_func(g_free),
@@ -105,34 +112,13 @@ static bool scan_scope(Tree *tree, const TreeNode *node, GArray *results, const 
         schema_compare(&before, node->scope.selection ? &before : &view->schema, result.added,
                        result.widened);
     }
-    g_array_append_val(results, result);
-    return true;
-}
-
-static bool scan_path(Tree *tree, const char *path, GArray *results, const Cancel *cancel, GError **error)
-{
-    g_auto(TreeNode) node = {0};
-    if (!node_find(tree, path, &node, cancel, error))
-        return false;
-    if (node.kind == NODE_SCOPE)
-        return scan_scope(tree, &node, results, cancel, error);
-    if (node.kind != NODE_ROOT && node.kind != NODE_SCHEMA)
-        return fail(error, ERROR_USAGE, "%s is not a schema, a table or a partition", path);
-    g_autoptr(GPtrArray) names = node.kind == NODE_ROOT ? catalog_schemas(tree->catalog, cancel, error)
-                                                        : catalog_tables(tree->catalog, path, cancel, error);
-    for (size_t i = 0; names && i < names->len; i++) {
-        g_autofree char *below = g_build_path("/", path, names->pdata[i], NULL);
-        g_autoptr(GError) failure = NULL;
-        /* What has vanished since it was listed is not a failure. */
-        if (!scan_path(tree, below, results, cancel, &failure) && !error_is(failure, ERROR_NOT_FOUND))
-            return fail_with(error, &failure);
-    }
-    return names;
+    g_array_append_val(scan->results, result);
 }
 
 GArray *tree_scan(Tree *tree, const char *path, const Cancel *cancel, GError **error)
 {
     g_autoptr(GArray) results = array_of(ScanResult, clear_result);
     catalog_expire(tree->catalog, NULL);
-    return scan_path(tree, path, results, cancel, error) ? g_steal_pointer(&results) : NULL;
+    bool done = node_each_table(tree, path, scan_table, &(TreeScan){tree, results, cancel}, cancel, error);
+    return done && cancel_check(cancel, error) ? g_steal_pointer(&results) : NULL;
 }

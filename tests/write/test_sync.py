@@ -232,6 +232,9 @@ def test_a_group_that_cannot_be_listed_fails_the_night(fake_lake, settings):
     synced, *missed = json.loads(done.stdout)
     assert (synced["table"], synced["rowsAdded"], done.returncode) == ("a/t", 1, 4)
     assert ["can't be listed" in result["problem"] for result in missed] == [True]
+    done = fake_lake.run("scan", *options, fake_lake.source)
+    assert [(result["table"], result["rows"]) for result in json.loads(done.stdout)] == [("a/t", 1), ("*", None)]
+    assert done.returncode == 6
 
 
 @only("sqlite")

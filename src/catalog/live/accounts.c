@@ -61,7 +61,6 @@ static size_t add_services(GHashTable *by_service, const char *account, const Li
         g_autofree char *service = value_of(directory), *name = directory_last_name(directory);
         if (directory_junk(name))
             continue;
-
         Partition *root = partition_new(directory);
         partition_add_level(root, ACCOUNT_KEY, id);
         g_ptr_array_add(array_under(by_service, service, (GDestroyNotify)partition_free), root);

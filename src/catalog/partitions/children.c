@@ -109,7 +109,6 @@ static bool make_children(const Visit *visit, const MemoRequest *request, MemoRe
     const Listing *listing = cached->value;
     ChildPartitions *level = made->value = g_new(ChildPartitions, 1);
     *level = (ChildPartitions){array_of(ChildPartition, child_clear), 0, listing->complete, true};
-
     made->partial = !listing->complete;
 
     for (size_t i = 0; i < listing->objects->len; i++)

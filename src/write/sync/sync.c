@@ -51,44 +51,17 @@ static bool name_target(const SyncRun *run, SyncJob *job, SyncResult *result, GE
                 name->schema, server->database);
 }
 
-/* Takes over the node and the problem. */
-static void add_job(SyncRun *run, const char *path, TreeNode *node, GError *problem)
+static void add_job(void *data, const char *path, TreeNode *node, GError **problem)
 {
+    SyncRun *run = data;
     SyncJob job = {.node = *node};
     *node = (TreeNode){0};
     SyncResult result = {g_strdup(path), .changes = g_ptr_array_new_with_free_func(g_free),
-                         .problem = problem};
-    if (!problem)
+                         .problem = g_steal_pointer(problem)};
+    if (!result.problem)
         name_target(run, &job, &result, &result.problem);
     g_array_append_val(run->jobs, job);
     g_array_append_val(run->results, result);
-}
-
-static bool find_tables(SyncRun *run, const char *path, GError **error)
-{
-    Tree *tree = run->sync->tree;
-    g_auto(TreeNode) node = {0};
-    if (!node_find(tree, path, &node, run->cancel, error))
-        return false;
-    if (node.kind == NODE_SCOPE) {
-        add_job(run, path, &node, NULL);
-        return true;
-    }
-    if (node.kind != NODE_ROOT && node.kind != NODE_SCHEMA)
-        return fail(error, ERROR_USAGE, "%s is not a schema, a table or a partition", path);
-    g_autoptr(GError) missed = NULL;
-    g_autoptr(GPtrArray) names = node.kind == NODE_ROOT
-                                     ? catalog_all_schemas(tree->catalog, &missed, run->cancel, error)
-                                     : catalog_tables(tree->catalog, path, run->cancel, error);
-    for (size_t i = 0; names && i < names->len; i++) {
-        g_autofree char *below = g_build_path("/", path, names->pdata[i], NULL);
-        GError *problem = NULL;
-        if (!find_tables(run, below, &problem))
-            add_job(run, below, &(TreeNode){0}, problem);
-    }
-    if (missed)
-        add_job(run, "*", &(TreeNode){0}, g_steal_pointer(&missed));
-    return names;
 }
 
 static void refuse_shared_targets(SyncRun *run)
@@ -135,7 +108,7 @@ GArray *sync_run(Sync *sync, const char *path, const Cancel *cancel, GError **er
     sync->login.as_client = true;
     sync->login.writes = !sync->dry_run && !sync->verify;
     catalog_expire(sync->tree->catalog, NULL);
-    if (!find_tables(&run, path, error))
+    if (!node_each_table(sync->tree, path, add_job, &run, cancel, error))
         return NULL;
     refuse_shared_targets(&run);
     /* A wrong password is tried once, and not for each table. */
