@@ -26,6 +26,7 @@ typedef struct WriterClass {
     bool takes_numbers;   /* see model/numbers.h; a column's are of its own kind */
     bool names_in_rows;   /* whether segments depend on the columns' names */
     size_t column_memory; /* that an open writer takes for each column, if that is much */
+    size_t group_memory;  /* that it takes at most for the rows that it holds back, likewise */
     void (*header)(const Schema *schema, Buffer *out);                              /* optional */
     Writer *(*open)(const Schema *schema);                                          /* borrows the schema */
     bool (*write)(Writer *writer, const Batch *batch, Buffer *out, GError **error); /* appends */

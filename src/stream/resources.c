@@ -11,6 +11,22 @@ size_t resources_task_memory(const Resources *resources, uint64_t object_size)
     return MIN(largest, MIB + 4 * MIN(object_size, largest));
 }
 
+size_t resources_writing_memory(const Resources *resources, uint64_t object_size, const WriterClass *writer,
+                                size_t columns)
+{
+    size_t held = MIN(writer->group_memory, 4 * MIN(object_size, writer->group_memory));
+    size_t reading = resources_task_memory(resources, object_size);
+    return MAX(reading, held) + columns * writer->column_memory;
+}
+
+/* A column's name, type and profile take about 4 KiB in all, and may have half of the memory. */
+bool resources_check_width(const Resources *resources, size_t columns, GError **error)
+{
+    size_t most = resources->memory / (8 * KIB);
+    return columns <= most ||
+           fail(error, ERROR_LIMIT, "it has %zu columns, and --memory holds %zu (raise that)", columns, most);
+}
+
 bool resources_may_overflow(const Resources *resources)
 {
     return resources->stream_limit > cache_capacity(resources->cache);

@@ -22,6 +22,13 @@ typedef struct {
 /* How much one task may use, for an object of this size. */
 size_t resources_task_memory(const Resources *resources, uint64_t object_size);
 
+/* What to reserve if that task also writes. */
+size_t resources_writing_memory(const Resources *resources, uint64_t object_size, const WriterClass *writer,
+                                size_t columns);
+
+/* Fails with ERROR_LIMIT for more columns than the memory has room to describe. */
+bool resources_check_width(const Resources *resources, size_t columns, GError **error);
+
 /* Whether a stream may be larger than the cache, and so be served in part by rendering on demand. */
 bool resources_may_overflow(const Resources *resources);
 

@@ -165,9 +165,9 @@ static bool run_piece(Scan *scan, ObjectScan *scanned, size_t slice, Drain *drai
     bool footer_only = scanned->depth < READ_ALL && input_head_length(&part.entry->object) < INPUT_HEAD;
     part.keep_download = request->keep_downloads && scanned->depth > READ_HEAD && !footer_only;
     part.memory = resources_task_memory(resources, size);
-    size_t memory =
-        part.memory +
-        (request->guess ? request->guess->schema.count * request->speculation->writer->column_memory : 0);
+    size_t memory = request->guess ? resources_writing_memory(resources, size, request->speculation->writer,
+                                                              request->guess->schema.count)
+                                   : part.memory;
     if (!budget_reserve(&resources->budget, memory, cancel, error))
         return false;
     Piece *piece = &scanned->pieces[slice];

@@ -71,7 +71,7 @@ static bool check_object(const TableProfile *table, const ProfiledObject *object
            check_fit(table, object, error) || read_spec_blame(spec, object->entry, error);
 }
 
-bool table_check(const TableProfile *table, const char *path, GError **error)
+bool table_check(const TableProfile *table, const Resources *resources, const char *path, GError **error)
 {
     uint64_t rejected = 0;
     bool has_rows = false;
@@ -99,6 +99,8 @@ bool table_check(const TableProfile *table, const char *path, GError **error)
         return fail(error, ERROR_LIMIT,
                     "%s has %zu columns, and the limit is %d (keep some with the select setting)", path,
                     columns, LIMIT_COLUMNS);
+    if (!resources_check_width(resources, columns, error))
+        return fail_in(error, "%s", path);
     if (!columns && has_rows)
         return fail(error, ERROR_BAD_DATA, "%s has rows but no columns (see the select and columns settings)",
                     path);

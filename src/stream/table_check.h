@@ -4,4 +4,4 @@
 #include "stream/profiler.h"
 
 /* Fails for the first broken object, or for a limit that they pass together. `path` is for messages. */
-bool table_check(const TableProfile *table, const char *path, GError **error);
+bool table_check(const TableProfile *table, const Resources *resources, const char *path, GError **error);

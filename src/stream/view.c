@@ -212,7 +212,8 @@ View *view_new(const Profiler *profiler, CurrentRows *current, const Scope *scop
     describe_objects(view);
     view->exact = exact && view->rows >= 0;
     narrow_rows(view);
-    if (table_check(&data->profiled, data->path, &view->problem) && current && current->problem)
+    if (table_check(&data->profiled, data->resources, data->path, &view->problem) && current &&
+        current->problem)
         view->problem = g_error_copy(current->problem);
     view->problem = view->problem ?: g_steal_pointer(&misfit);
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import lzma
 import re
 import subprocess
@@ -9,6 +10,7 @@ import subprocess
 import pytest
 from support.mounts import daemon_of, process_file
 from support.results import table
+from support.samples import parquet
 from support.tools import is_sanitized, module
 
 MIB = 1 << 20
@@ -51,6 +53,33 @@ def test_huge_records_are_read(fake_lake, start, end):
     _, sizes = read_at_once(fake_lake, ["t/data.csv", "u/data.tsv", "t/data.jsonl", "u/data.parquet", "t/preview.txt"])
     assert sizes[:3] == [5 + 4 * (15 * MIB + 3), 4 * (15 * MIB + 3), 4 * (15 * MIB + 16)]
     assert all(sizes)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_more_columns_than_memory_holds_are_refused(lake, name):
+    def put(table, columns, name=name):
+        row = {f"c{n}": n for n in columns}
+        text = f"{','.join(row)}\n{','.join(map(str, columns))}\n" if name.endswith("csv") else json.dumps(row)
+        lake.put({f"{table}/{name}": text})
+
+    put("fits", range(2048)), put("wide", range(2049)), put("both", range(1900))
+    put("both", range(100, 2049), f"b{name}")
+    size, peak = lake.measure("lake/fits/data.csv", "--memory=16M", "--layout=tables")
+    assert size and (is_sanitized() or peak < (16 + 16) * MIB)
+    for path in "lake/wide/data.csv", "lake/both/data.csv":
+        assert "2049 columns, and --memory holds 2048" in lake.refusal(path, "--memory=16M", "--layout=tables")
+        assert lake.cat(path, "--memory=17M", "--layout=tables").split("\n")[0].count(",") == 2048
+
+
+def test_the_dictionaries_of_a_wide_parquet_file_end_together(lake):
+    """Each of these would pay, and all would take 25 MB. The column of few values keeps its own."""
+    pa, pq = module("pyarrow"), module("pyarrow.parquet")
+    thrice = pa.array([n // 3 for n in range(4500)])
+    rows = pa.table({"few": [7] * 4500} | {f"c{n}": thrice for n in range(300)})
+    lake.put({"t/a.parquet": parquet(rows)})
+    file = pq.ParquetFile(io.BytesIO(lake.output("cat", lake.source, "lake/t/data.parquet")))
+    assert file.read().equals(rows) and file.metadata.num_row_groups == 1
+    assert [file.metadata.row_group(0).column(n).has_dictionary_page for n in (0, 1, 300)] == [True, False, False]
 
 
 @pytest.mark.long

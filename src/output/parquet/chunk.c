@@ -73,8 +73,7 @@ void chunk_writer_clear(ChunkWriter *chunk)
     pages_clear(&chunk->dictionary_page);
 }
 
-/* Makes the open page PLAIN. */
-static void stop_coding(ChunkWriter *chunk)
+void chunk_writer_stop_coding(ChunkWriter *chunk)
 {
     g_auto(Buffer) codes = chunk->values;
     chunk->values = (Buffer){0};
@@ -112,7 +111,7 @@ static void commit_codes(ChunkWriter *chunk, size_t coded, size_t count)
 {
     chunk->values.length += coded * sizeof(uint16_t);
     if (coded < count)
-        stop_coding(chunk);
+        chunk_writer_stop_coding(chunk);
 }
 
 static void store_integers(ChunkWriter *chunk, const int64_t *values, size_t count)
@@ -287,7 +286,7 @@ void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor)
         return;
     /* A dictionary pays only if values repeat. */
     if (chunk->coding && !chunk->coded && count && chunk->dictionary.count > count / 2)
-        stop_coding(chunk);
+        chunk_writer_stop_coding(chunk);
     bool coded = chunk->coding && count;
     if (chunk->defined.length)
         mark_defined_up_to(chunk, chunk->rows);

@@ -46,6 +46,9 @@ void chunk_writer_clear(ChunkWriter *chunk);
 /* Fails, naming the column, if its stored type can't hold a value exactly. */
 bool chunk_writer_add(ChunkWriter *chunk, const Column *column, size_t first, size_t end, GError **error);
 
+/* Makes the open page and all later ones PLAIN. It must be `coding`. */
+void chunk_writer_stop_coding(ChunkWriter *chunk);
+
 /* Does nothing if the open page has no rows. */
 void chunk_writer_close_page(ChunkWriter *chunk, PageCompressor *compressor);
 

@@ -10,6 +10,8 @@
 /* Pages and groups end only after a stretch of about this many bytes. So the bytes depend on the rows alone,
  * and not on how they were split into batches. */
 #define STRETCH_BYTES (128 * KIB)
+/* In all of a group's dictionaries. An entry takes some 50 bytes, where its PLAIN value may take 4. */
+#define GROUP_ENTRIES (256 * KIB)
 
 typedef struct {
     ChunkWriter *chunks;
@@ -62,8 +64,20 @@ static void close_group(ParquetWriter *writer, Buffer *out)
     writer->rows = 0;
 }
 
+/* When the dictionaries are too large together, those past an even share end. */
+static void limit_dictionaries(ParquetWriter *writer)
+{
+    size_t entries = 0;
+    for (size_t i = 0; i < writer->count; i++)
+        entries += writer->chunks[i].dictionary.count;
+    for (size_t i = 0; entries > GROUP_ENTRIES && i < writer->count; i++)
+        if (writer->chunks[i].coding && writer->chunks[i].dictionary.count > GROUP_ENTRIES / writer->count)
+            chunk_writer_stop_coding(&writer->chunks[i]);
+}
+
 static void close_stretch(ParquetWriter *writer, Buffer *out)
 {
+    limit_dictionaries(writer);
     uint64_t size = 0;
     for (ChunkWriter *chunk = writer->chunks; chunk < writer->chunks + writer->count; chunk++) {
         if (chunk->open_size >= PAGE_BYTES)
@@ -127,6 +141,7 @@ const WriterClass parquet_writer = {
     .generation = 3,
     .widest = chunk_widest_type,
     .takes_numbers = true,
+    .group_memory = 4 * GROUP_BYTES, /* its values, dictionaries and pages */
     .header = write_header,
     .open = open_writer,
     .write = write_batch,

@@ -64,7 +64,7 @@ CurrentRows *resolve_refusal(const View *view)
     const TableProfile *table = &view->data->profiled;
     g_autoptr(GError) problem = NULL;
     /* A table without objects has no columns, and no rows to sort out. */
-    if (table_check(table, view->data->path, &problem) && table->shape->schema.count) {
+    if (table_check(table, view->data->resources, view->data->path, &problem) && table->shape->schema.count) {
         G_GNUC_UNUSED g_autoptr(KeyRules) rules =
             key_rules_new(table->spec->settings, &table->shape->schema, &problem);
     }

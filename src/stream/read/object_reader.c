@@ -140,15 +140,18 @@ static ReaderRequest make_request(ObjectReader *reader, const ObjectPart *part, 
     return request;
 }
 
-static void add_fields(ObjectReader *reader, const Schema *names)
+static bool add_fields(ObjectReader *reader, const Schema *names, GError **error)
 {
     const Schema *own = &reader->reader->schema;
     if (own->count == reader->fields.count)
-        return;
+        return true;
+    if (!resources_check_width(reader->resources, own->count, error))
+        return read_spec_blame(reader->spec, reader->entry, error);
     for (size_t i = reader->fields.count; i < own->count; i++)
         schema_add(&reader->fields, (names ? names : own)->fields[i].name, type_copy(&own->fields[i].type));
     if (reader->spec->fixed.count)
         coercion_add_fields(&reader->coercion);
+    return true;
 }
 
 ObjectReader *object_reader_open(Resources *resources, const ReadSpec *spec, const ObjectPart *part,
@@ -187,8 +190,7 @@ ObjectReader *object_reader_open(Resources *resources, const ReadSpec *spec, con
     const Schema *names = part->borrowed ? &part->borrowed->names : part->lent;
     bool borrows = names && layout->format == FORMAT_CSV && !layout->header &&
                    names->count == reader->reader->schema.count;
-    add_fields(reader, borrows ? names : NULL);
-    return g_steal_pointer(&reader);
+    return add_fields(reader, borrows ? names : NULL, error) ? g_steal_pointer(&reader) : NULL;
 }
 
 bool object_reader_next(ObjectReader *reader, Batch *batch, GError **error)
@@ -196,7 +198,8 @@ bool object_reader_next(ObjectReader *reader, Batch *batch, GError **error)
     for (;;) {
         if (!reader_next(reader->reader, batch, error))
             return read_spec_blame(reader->spec, reader->entry, error);
-        add_fields(reader, NULL);
+        if (!add_fields(reader, NULL, error))
+            return false;
         if (batch->lines)
             number_rows(reader, batch);
         if (!batch->rows || !reader->spec->fixed.count)

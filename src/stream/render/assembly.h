@@ -37,7 +37,7 @@ void content_join(Content *content, const View *view);
 
 /* The bytes of objects that it is rendered from, and the memory to render it with. */
 uint64_t stretch_stored_size(const View *view, const Stretch *stretch);
-size_t stretch_memory(const View *view, const Stretch *stretch);
+size_t stretch_memory(const View *view, const Stretch *stretch, const WriterClass *writer);
 
 /* A stretch's rows for a writer: from its parts' staged rows while the cache has them, else from the objects.
  * It borrows its arguments. `paced` is as in SliceOptions. */

@@ -97,8 +97,7 @@ static bool run_task(void *data, size_t task, unsigned worker, const Cancel *can
     Resources *resources = rendering->resources;
     size_t index = g_array_index(rendering->todo, size_t, task);
     Stretch *stretch = &rendering->content->stretches[index];
-    size_t memory = stretch_memory(rendering->view, stretch) +
-                    rendering->view->schema.count * rendering->writer->column_memory;
+    size_t memory = stretch_memory(rendering->view, stretch, rendering->writer);
     if (!budget_reserve(&resources->budget, memory, cancel, error))
         return false;
     bool done = render_stretch(rendering, stretch, &rendering->drains[worker], cancel, error);

@@ -65,10 +65,11 @@ uint64_t stretch_stored_size(const View *view, const Stretch *stretch)
     return size;
 }
 
-size_t stretch_memory(const View *view, const Stretch *stretch)
+size_t stretch_memory(const View *view, const Stretch *stretch, const WriterClass *writer)
 {
-    return resources_task_memory(view->data->resources,
-                                 stretch->parts ? MOST_JOINED : slice_size(view, stretch));
+    return resources_writing_memory(view->data->resources,
+                                    stretch->parts ? MOST_JOINED : slice_size(view, stretch), writer,
+                                    view->schema.count);
 }
 
 struct StretchRows {
@@ -115,7 +116,7 @@ static bool open_next(StretchRows *rows, GError **error)
     g_clear_pointer(&rows->slice, slice_rows_close);
     if (load_staged(rows, &part->segment))
         return true;
-    rows->options.memory = stretch_memory(rows->view, part);
+    rows->options.memory = resources_task_memory(rows->view->data->resources, slice_size(rows->view, part));
     rows->slice = slice_rows_open(rows->view, part->object, part->slice, rows->options, rows->cancel, error);
     return rows->slice;
 }
