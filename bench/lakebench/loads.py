@@ -34,26 +34,17 @@ def from_nothing(server: Server, table: str, ddl: str, load: Load) -> float:
     return checked(server, table, TABLES[table], load)
 
 
-def copy_command(server: Server, table: str) -> list[str]:
-    return [*server.client(), "-c", f"COPY lake.{table} FROM STDIN (FORMAT csv, HEADER)"]
-
-
-def copy_file(server: Server, table: str, path: Path) -> float:
-    with open(path, "rb") as rows:
-        return seconds_of(
-            lambda: subprocess.run(copy_command(server, table), stdin=rows, env=server.environment, check=True)
-        )
-
-
-def copy_binary(server: Server, table: str, ddl: str, path: Path) -> float:
-    """The server's own limit: finished rows in its binary format, frozen into a new table, as sync sends them."""
+def copy_binary(server: Server, table: str, path: Path) -> float:
+    """The server's own limit: the rows that sync sends, ready in its binary format, frozen into a new table."""
+    ddl = f"CREATE SCHEMA lake; CREATE TABLE lake.{table} (LIKE {table}_model);"
     copy = f"\\copy lake.{table} FROM '{path}' (FORMAT binary, FREEZE)"
     return seconds_of(lambda: server.sql(f"BEGIN; {ddl}\n{copy}\nCOMMIT"))
 
 
 def pipe_duckdb(server: Server, folder: Path) -> float:
     """The clock starts with DuckDB's work, and stops when psql has committed."""
-    with subprocess.Popen(copy_command(server, folder.name), stdin=subprocess.PIPE, env=server.environment) as psql:
+    copy = [*server.client(), "-c", f"COPY lake.{folder.name} FROM STDIN (FORMAT csv, HEADER)"]
+    with subprocess.Popen(copy, stdin=subprocess.PIPE, env=server.environment) as psql:
         assert psql.stdin
         return time_peer("DuckDB", Job(str(folder)), psql.stdin) + seconds_of(psql.communicate)
 
@@ -84,24 +75,23 @@ def run_pgloader(server: Server, folder: Path, scratch: Path) -> float:
 
 def race(bench: Bench, server: Server, table: str, scratch: Path) -> None:
     cat = [BINARY, "cat", *folder_options(str(scratch)), bench.lake]
-    with open(scratch / "rows", "wb") as rows:
-        subprocess.run([*cat, f"lake/{table}/data.csv"], stdout=rows, check=True)
     ddl = subprocess.check_output([*cat, f"lake/{table}/ddl/postgresql.sql"], text=True)
 
     def given(ddl: str, load: Callable[..., float], *arguments: object) -> Load:
         return functools.partial(from_nothing, server, table, ddl, functools.partial(load, server, *arguments))
 
-    given(ddl, copy_file, table, scratch / "rows")()
+    given("", sync, bench.lake, table)()
+    server.sql(f"CREATE TABLE {table}_model (LIKE lake.{table})")
     server.sql(f"\\copy lake.{table} TO '{scratch}/binary' (FORMAT binary)")
     beside = {
-        "psql's binary copy of the finished rows": given("", copy_binary, table, ddl, scratch / "binary"),
+        "psql's binary copy of the finished rows": given("", copy_binary, table, scratch / "binary"),
         "the load script": given("", run_script, bench.lake, table),
     }
     racing = {
         "DuckDB into psql": given(ddl, pipe_duckdb, bench.lake / table),
         "lakemount": given("", sync, bench.lake, table),
     }
-    times = bench.medians(beside | racing, slow=True)
+    times = bench.medians(beside | racing)
     report(table, *in_seconds({name: times.pop(name) for name in beside}))
     if table == "csv_plain":
         # It takes a minute, so it runs once.
