@@ -257,9 +257,7 @@ static void imply_names(Delivery *delivery, const Json *elements, UnloadHead *he
     delivery_imply(delivery, "columns=%s", list);
 }
 
-/* A manifest that isn't JSON is somebody else's, unless the parts beside it are named as only Redshift names
- * them.
- */
+/* A manifest that isn't JSON is somebody else's, unless the parts beside it have Redshift's own names. */
 static bool check_foreign(Delivery *delivery, const Object *manifest, const Json *value, GError **error)
 {
     const Object *part = find_beside(delivery, manifest, "0000_part_");

@@ -136,13 +136,17 @@ static bool adopt_journals(const char *parent, GPtrArray *journals, GError **err
     return true;
 }
 
-/* Another input's journal gives up its whole records, and stays if that input may come again. */
+static bool take_whole_records(IngestRun *run, Journal *other, InputState state, GError **error)
+{
+    return cut(run, other, state, journal_last_arrival(other), error) &&
+           journal_hand_over(other, run->own, error);
+}
+
+/* Another input's journal stays if that input may come again. */
 static bool inherit(IngestRun *run, Journal *journal, const InputMark *mark, GError **error)
 {
     bool expected = resume_is_expected(journal, mark);
-    bool done =
-        cut(run, journal, expected ? INPUT_GOES_ON : INPUT_BROKE_OFF, journal_last_arrival(journal), error) &&
-        journal_hand_over(journal, run->own, error);
+    bool done = take_whole_records(run, journal, expected ? INPUT_GOES_ON : INPUT_BROKE_OFF, error);
     if (expected)
         run->longest_unfinished = MAX(run->longest_unfinished, journal->mark.consumed);
     journal_close(journal, done && !expected);
@@ -200,12 +204,13 @@ static bool find_original(IngestRun *run, const Buffer *opening, Journal **origi
     bool done = adopt_journals(run->parent, journals, error);
     for (unsigned i = 0; i < journals->len; i++) {
         Journal *each = journals->pdata[i], *best = *original;
-        done = done && cut(run, each, INPUT_GOES_ON, journal_last_arrival(each), error) &&
-               journal_hand_over(each, run->own, error);
+        done = done && take_whole_records(run, each, INPUT_GOES_ON, error);
         if (done && resume_opens_alike(each, opening) && (!best || each->mark.consumed > best->mark.consumed))
             *original = each;
-        g_clear_pointer(*original == each ? &best : &each, keep_journal);
     }
+    for (unsigned i = 0; i < journals->len; i++)
+        if (journals->pdata[i] != *original)
+            keep_journal(journals->pdata[i]);
     g_ptr_array_unref(journals);
     close(lock);
     courier_wake(run->courier);
