@@ -1,4 +1,5 @@
 /* MySQL and MariaDB, through libmariadb. */
+#include "base/text.h"
 #include "database/database.h"
 #include "database/mysql_connection.h"
 
@@ -46,11 +47,31 @@ static void close_connection(Connection *base)
     g_free(connection);
 }
 
-static void set_options(MYSQL *handle, const Server *server, const Login *login, bool tls)
+/* What ~/.my.cnf demands of TLS. libmariadb heeds neither ssl-mode nor a key without a value.
+ * It checks the server's certificate against any ssl-ca, which is all that VERIFY_CA asks. */
+static TlsMode demanded_tls(void)
+{
+    g_autofree char *path = g_build_filename(g_get_home_dir(), ".my.cnf", NULL), *text = NULL;
+    g_auto(GStrv) lines = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    bool ours = false;
+    TlsMode mode = TLS_PREFER;
+    for (char **line = lines; *line; line++) {
+        if (*g_strstrip(*line) == '[')
+            ours = text_matches("(?i)^\\[client]", *line);
+        else if (ours && text_matches("(?i)^(loose.)?ssl.mode\\W+(required|verify_ca)", *line))
+            mode = MAX(mode, TLS_REQUIRE);
+        else if (ours && text_matches("(?i)^(loose.)?ssl.(mode\\W+verify_identity|"
+                                      "verify.server.cert(\\s*($|#)|\\W+(1|on|true)))",
+                                      *line))
+            mode = TLS_VERIFY;
+    }
+    return mode;
+}
+
+static void set_options(MYSQL *handle, const Server *server, const Login *login)
 {
     const unsigned local_files = login->writes, tcp = MYSQL_PROTOCOL_TCP,
                    connecting = DATABASE_CONNECT_SECONDS, silence = SILENCE_SECONDS;
-    const my_bool yes = 1, verify = login->tls == TLS_VERIFY;
     if (login->as_client)
         mysql_options(handle, MYSQL_READ_DEFAULT_GROUP, "client");
     mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &local_files);
@@ -60,11 +81,20 @@ static void set_options(MYSQL *handle, const Server *server, const Login *login,
     if (!login->as_client)
         mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &silence);
     mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    if (!tls)
-        return;
-    mysql_ssl_set(handle, login->tls_key, login->tls_cert, login->tls_ca, NULL, NULL);
+}
+
+static void ask_for_tls(MYSQL *handle, const Login *login)
+{
+    const my_bool yes = 1;
     mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &yes);
-    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+    if (login->tls == TLS_VERIFY)
+        mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
+    if (login->tls_ca)
+        mysql_options(handle, MYSQL_OPT_SSL_CA, login->tls_ca);
+    if (login->tls_cert)
+        mysql_options(handle, MYSQL_OPT_SSL_CERT, login->tls_cert);
+    if (login->tls_key)
+        mysql_options(handle, MYSQL_OPT_SSL_KEY, login->tls_key);
 }
 
 static void start_library(void)
@@ -77,6 +107,7 @@ static void start_library(void)
  * already come, so its wait for the connection is made to last until the greeting. */
 static _Thread_local struct {
     MYSQL *handle;
+    const Login *login;
     bool needs_tls, lacks_tls;
 } greeting;
 
@@ -109,6 +140,8 @@ static int wait_for_tls_greeting(my_socket socket, my_bool reading G_GNUC_UNUSED
     greeting.lacks_tls =
         packet[HEADER] != REFUSAL && !(flags + 1 < length && packet[flags + 1] << 8 & CLIENT_SSL);
     mysql_optionsv(greeting.handle, MARIADB_OPT_IO_WAIT, NULL);
+    /* The library has read the option files by now, and has let them override what we asked for. */
+    ask_for_tls(greeting.handle, greeting.login);
     if (greeting.lacks_tls && !greeting.needs_tls)
         do_without_tls(greeting.handle);
     return !(greeting.lacks_tls && greeting.needs_tls);
@@ -119,12 +152,15 @@ static MYSQL *log_in(const Server *server, const char *database, const Login *lo
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
     MYSQL *handle = mysql_init(NULL);
-    set_options(handle, server, login, tls);
+    set_options(handle, server, login);
     greeting.handle = handle;
+    greeting.login = login;
     greeting.lacks_tls = false;
     greeting.needs_tls = login->tls >= TLS_REQUIRE;
-    if (tls)
+    if (tls) {
+        ask_for_tls(handle, login);
         mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, wait_for_tls_greeting);
+    }
     bool connected = mysql_real_connect(handle, server->host, server->user, login->password, database,
                                         server->port, NULL, CLIENT_FOUND_ROWS);
     if (connected && (!greeting.needs_tls || mysql_get_ssl_cipher(handle)))
@@ -169,7 +205,10 @@ static int describe_offer(void *state G_GNUC_UNUSED, char *message, unsigned roo
 static Connection *open_connection(const Server *server, const char *database, const Login *login,
                                    GError **error)
 {
-    MYSQL *handle = log_in(server, database, login, login->tls != TLS_OFF, error);
+    Login strict = *login;
+    if (login->as_client && login->tls == TLS_PREFER && server->host)
+        strict.tls = demanded_tls();
+    MYSQL *handle = log_in(server, database, &strict, strict.tls != TLS_OFF, error);
     if (!handle)
         return NULL;
     MysqlConnection *connection = g_new(MysqlConnection, 1);

@@ -266,6 +266,29 @@ def test_passwords_come_from_the_client_s_own_files(nightly, mariadb):
     assert "SSL" in nightly.refusal()
 
 
+@only("mariadb")
+def test_mysql_tls_is_no_weaker_than_the_option_file_asks(nightly, tls_mariadb):
+    def options(text):
+        (nightly.lake.scratch / ".my.cnf").write_text(f"[client]\n{text}\n")
+        return nightly
+
+    nightly.put(p=A)
+    for demand in "ssl-mode=REQUIRED", "ssl_mode = 'VERIFY_CA'", "ssl-verify-server-cert":
+        assert "no TLS" in options(demand).refusal()
+    options("ssl-mode=PREFERRED\nssl-verify-server-cert=0\n[mysqldump]\nssl-verify-server-cert").run()
+    options("ssl-mode=REQUIRED").run(url=tls_mariadb.url)
+    for demand in "ssl-mode=VERIFY_IDENTITY", "ssl\nssl-verify-server-cert # strict":
+        assert "certificate" in options(demand).refusal(url=tls_mariadb.url)
+        options(f"{demand}\nssl-ca={tls_mariadb.certificate}").run(url=tls_mariadb.url)
+
+
+@only("mariadb")
+@pytest.mark.parametrize("line", ["ssl-verify-server-cert=0", "ssl-verify-server-cert"])
+def test_mysql_s_option_file_never_undoes_tls_verify(nightly, tls_mariadb, line):
+    (nightly.lake.scratch / ".my.cnf").write_text(f"[client]\n{line}\n")
+    assert "certificate" in nightly.put(p=A).refusal("--tls=verify", url=tls_mariadb.url)
+
+
 @only("postgresql")
 def test_through_a_pooler(nightly, postgresql):
     nightly.put(p1=A, p2=B).set(key="id")
