@@ -71,12 +71,6 @@ CallerKind caller_kind(pid_t thread)
     return g_strv_contains(shells, name) ? CALLER_SHELL : CALLER_READER;
 }
 
-bool caller_is_one_thread(pid_t thread)
-{
-    g_autofree char *status = thread ? read_file(thread, "status", NULL) : NULL;
-    return status && strstr(status, "\nThreads:\t1\n");
-}
-
 static uint64_t signal_set(const char *status, const char *field)
 {
     const char *line = strstr(status, field);

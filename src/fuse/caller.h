@@ -17,9 +17,6 @@ bool caller_proc_is_ours(void);
 
 CallerKind caller_kind(pid_t thread);
 
-/* False if that is unknown. */
-bool caller_is_one_thread(pid_t thread);
-
 /* For an interrupted thread: whether its signal means that it should stop, or we can't tell. Other signals
  * must not fail a call, since few programs retry stat or open. */
 bool caller_must_stop(pid_t thread);

@@ -1,4 +1,4 @@
-/* stat, open and read of generated files. nodes.h explains the dance that makes sizes exact. */
+/* stat, open, read and close of generated files. nodes.h explains the dance that makes sizes exact. */
 #include "base/lock.h"
 #include "base/log.h"
 #include "fuse/caller.h"
@@ -7,11 +7,13 @@
 #include <errno.h>
 
 #define CLOSE_MILLISECONDS 100
+#define SPLICE_EXTENTS 8
 
 typedef struct {
     NodeInfo node;
-    Content *content;    /* its version's, borrowed */
-    uint64_t next_chunk; /* see prefill_begin */
+    Content *content; /* its version's, borrowed */
+    bool prefilled;
+    uint64_t next_gate; /* see prefill_note_read */
     /* For `head`, instead: */
     pthread_mutex_t lock;
     StreamCursor *cursor;
@@ -120,8 +122,10 @@ void file_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
         return;
     file->direct_io = opened.cursor || opened.node.nameless;
     file->keep_cache = !opened.node.nameless;
-    file->noflush = true;
-    prefill_admit(&((Mount *)fuse_req_userdata(request))->prefill, opened.node.id);
+    const Mount *mount = fuse_req_userdata(request);
+    opened.prefilled =
+        !file->direct_io && prefill_suits(mount->prefill, opened.content, request_thread(request));
+    file->noflush = !opened.prefilled;
     handle_reply(request, file, g_memdup2(&opened, sizeof opened), free_file);
 }
 
@@ -156,13 +160,26 @@ static void reply_by_copy(fuse_req_t request, OpenFile *file, uint64_t offset, s
     request_fail(request, error);
 }
 
+/* So that only the kernel copies. False unless all the bytes lie in a few stretches of cache files. */
 static bool reply_by_splice(fuse_req_t request, Content *content, uint64_t offset, size_t size)
 {
-    g_auto(Splice) splice = {0};
-    if (!splice_gather(&splice, content, offset, size))
-        return false;
-    fuse_reply_data(request, splice.parts, 0);
-    return true;
+    g_autofree struct fuse_bufvec *parts =
+        g_malloc0(sizeof *parts + SPLICE_EXTENTS * sizeof(struct fuse_buf));
+    Extent extents[SPLICE_EXTENTS], *extent = extents;
+    for (; size && parts->count < SPLICE_EXTENTS && content_extent(content, offset, size, extent); extent++) {
+        parts->buf[parts->count++] =
+            (struct fuse_buf){.size = extent->length,
+                              .flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY,
+                              .fd = extent->file.descriptor,
+                              .pos = (off_t)extent->offset};
+        offset += extent->length;
+        size -= extent->length;
+    }
+    if (!size)
+        fuse_reply_data(request, parts, 0);
+    while (extent > extents)
+        extent_clear(--extent);
+    return !size;
 }
 
 void file_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size, off_t offset,
@@ -177,13 +194,22 @@ void file_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size, off
         fuse_reply_buf(request, NULL, 0);
         return;
     }
-    /* Once the request is answered, the file may be closed. */
-    g_autoptr(Content) ahead = NULL;
-    if (!opened->cursor && !opened->node.nameless &&
-        prefill_begin(request, opened->node.id, &opened->next_chunk, start, size))
-        ahead = content_ref(opened->content);
+    if (opened->prefilled)
+        prefill_note_read(mount->prefill, &opened->node, &opened->next_gate, start, size);
     if (opened->cursor || !reply_by_splice(request, opened->content, start, size))
         reply_by_copy(request, opened, start, size);
-    if (ahead)
-        prefill_run(mount, ahead);
+}
+
+void file_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+    const Mount *mount = fuse_req_userdata(request);
+    OpenFile *opened = handle_of(file);
+    /* Before Linux 5.16, every close comes here. */
+    if (opened->prefilled) {
+        Wait wait;
+        wait_begin(&wait, request);
+        prefill_note_close(mount->prefill, id, &opened->next_gate, &wait.cancel);
+        wait_end(&wait);
+    }
+    fuse_reply_err(request, 0);
 }

@@ -13,16 +13,8 @@
 #define REFRESH_IOCTL _IO('L', 0x6d)
 
 typedef struct Mount Mount;
+typedef struct Prefill Prefill;
 typedef struct Watcher Watcher;
-
-/* The one chunk that is being put in the page cache. More at once would only take cores from the readers. */
-typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t finished;
-    fuse_ino_t node; /* 0 if there is none */
-    uint64_t chunk;
-    _Atomic fuse_ino_t disturbed; /* the last node to be read where it was being filled */
-} Prefill;
 
 struct Mount {
     Tree *tree;
@@ -36,7 +28,7 @@ struct Mount {
     atomic_bool negotiating; /* the next reply is that to INIT */
     Nodes *nodes;
     Watcher *watcher;
-    Prefill prefill;
+    Prefill *prefill;
     pthread_mutex_t lock;
     GHashTable *handles; /* each open one, to the function that frees it: an unmount closes none */
 };
@@ -84,30 +76,19 @@ typedef struct {
 void wait_begin(Wait *wait, fuse_req_t request);
 void wait_end(Wait *wait);
 
-/* splice.c */
+/* prefill.c: a thread that puts streams in the page cache ahead of their readers. */
 
-#define SPLICE_EXTENTS 8
+Prefill *prefill_new(Mount *mount, GError **error); /* once it is mounted */
+void prefill_free(Prefill *prefill);                /* once it no longer is */
 
-/* Zero-initialise. */
-typedef struct {
-    struct fuse_bufvec *parts;
-    Extent extents[SPLICE_EXTENTS];
-} Splice;
+/* Whether to note the reads and closes of a handle that this thread opens. */
+bool prefill_suits(const Prefill *prefill, const Content *content, pid_t thread);
 
-/* False unless all the bytes lie in a few stretches of cache files. */
-bool splice_gather(Splice *splice, Content *content, uint64_t offset, size_t size);
-void splice_clear(Splice *splice);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Splice, splice_clear)
-
-/* prefill.c */
-
-/* Before an open is answered, once it counts among the node's handles. It may wait a moment. */
-void prefill_admit(Prefill *prefill, fuse_ino_t node);
-
-/* Before a read is answered; it may wait a moment. `next_chunk` is the open file's own, and starts at 0.
- * If it returns true, prefill_run must follow the answer. */
-bool prefill_begin(fuse_req_t request, fuse_ino_t node, uint64_t *next_chunk, uint64_t offset, size_t size);
-void prefill_run(Mount *mount, Content *content);
+/* `expected` is the handle's own, and starts at 0. A close waits until we have let go of the file too, or the
+ * unmount that follows it would find the mount busy. */
+void prefill_note_read(Prefill *prefill, const NodeInfo *node, uint64_t *expected, uint64_t offset,
+                       size_t size);
+void prefill_note_close(Prefill *prefill, fuse_ino_t node, uint64_t *expected, const Cancel *cancel);
 
 /* directories.c */
 
@@ -126,3 +107,4 @@ void directory_control(fuse_req_t request, fuse_ino_t id, unsigned command, void
 void file_get_attributes(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
 void file_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
 void file_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file);
+void file_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);

@@ -11,5 +11,4 @@ src_liblakemount_a_SOURCES += src/fuse/nodes.c
 src_liblakemount_a_SOURCES += src/fuse/nodes.h
 src_liblakemount_a_SOURCES += src/fuse/prefill.c
 src_liblakemount_a_SOURCES += src/fuse/request.c
-src_liblakemount_a_SOURCES += src/fuse/splice.c
 src_liblakemount_a_SOURCES += src/fuse/watcher.c

@@ -83,6 +83,7 @@ static const struct fuse_lowlevel_ops operations = {
     .access = check_access,
     .open = file_open,
     .read = file_read,
+    .flush = file_flush,
     .release = handle_release,
     .opendir = directory_open,
     .readdir = directory_read,
@@ -136,7 +137,6 @@ Mount *mount_new(Tree *tree, const char *mountpoint, const MountOptions *options
                      .group = getgid(),
                      .sees_callers = caller_proc_is_ours(),
                      .nodes = nodes_new(options->ttl),
-                     .prefill = {PTHREAD_MUTEX_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER},
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .handles = g_hash_table_new(NULL, NULL)};
     fuse_set_log_func(log_libfuse);
@@ -155,7 +155,8 @@ Mount *mount_new(Tree *tree, const char *mountpoint, const MountOptions *options
         return NULL;
     }
     mount->watcher = watcher_new(mount, error);
-    return mount->watcher ? g_steal_pointer(&mount) : NULL;
+    mount->prefill = mount->watcher ? prefill_new(mount, error) : NULL;
+    return mount->prefill ? g_steal_pointer(&mount) : NULL;
 }
 
 bool mount_serve(Mount *mount, GError **error)
@@ -184,6 +185,7 @@ void mount_free(Mount *mount)
 {
     if (mount->mounted)
         fuse_session_unmount(mount->session);
+    g_clear_pointer(&mount->prefill, prefill_free);
     g_clear_pointer(&mount->watcher, watcher_free);
     g_clear_pointer(&mount->session, fuse_session_destroy);
     g_hash_table_foreach(mount->handles, free_handle, mount);

@@ -361,10 +361,14 @@ bool nodes_settle(Nodes *nodes, NodeInfo *node, NodeUse use, pid_t thread, Conte
     return will_do;
 }
 
-unsigned nodes_handles(Nodes *nodes, uint64_t id)
+bool nodes_lead_to(Nodes *nodes, uint64_t id, pid_t thread)
 {
     LOCKED(&nodes->lock);
-    return node_by_id(nodes, id)->handles;
+    Node *version = node_by_id(nodes, id);
+    if (node_by_path(nodes, INODE_VERSION, version->info.path) != version)
+        return false;
+    ticket_give(nodes, thread, version, true);
+    return true;
 }
 
 void nodes_close(Nodes *nodes, uint64_t id)

@@ -66,7 +66,9 @@ bool nodes_settle(Nodes *nodes, NodeInfo *node, NodeUse use, pid_t thread, Conte
                   Content **content);
 
 void nodes_close(Nodes *nodes, uint64_t id);
-unsigned nodes_handles(Nodes *nodes, uint64_t id); /* of a node that is open */
+
+/* Gives a thread a ticket for a version that is open, unless its name has a later one. */
+bool nodes_lead_to(Nodes *nodes, uint64_t id, pid_t thread);
 
 /* Makes every version be checked before its next use. */
 void nodes_distrust(Nodes *nodes);

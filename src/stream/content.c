@@ -42,6 +42,11 @@ uint64_t content_size(const Content *content)
     return content->size;
 }
 
+bool content_is_stored(const Content *content)
+{
+    return content->stored;
+}
+
 const Digest *content_id(const Content *content)
 {
     return &content->id;

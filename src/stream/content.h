@@ -14,6 +14,7 @@ void content_unref(Content *content); /* the last one unpins its segments */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Content, content_unref)
 
 uint64_t content_size(const Content *content);
+bool content_is_stored(const Content *content); /* a stream, all of whose segments fitted the cache */
 
 /* Equal ids mean equal bytes. */
 const Digest *content_id(const Content *content);

@@ -28,6 +28,7 @@ struct Content {
     size_t count;
     Stretch *parts; /* of the joined ones */
     size_t part_count;
+    bool stored;
     Replays *replays; /* NULL if it is no stream */
 };
 

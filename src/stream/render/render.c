@@ -171,20 +171,20 @@ static bool lay_out(Rendering *rendering, GError **trouble, GError **error)
     buffer_append(&fields, g_bytes_get_data(content->header, NULL), g_bytes_get_size(content->header));
     content->size = fields.length;
     size_t filled = 0;
-    bool all_stored = true;
+    content->stored = true;
     for (size_t i = 0; i < content->count; i++) {
         Stretch *stretch = &content->stretches[i];
         unpin_parts(stretch);
         stretch->start = content->size;
         content->size += stretch->segment.length;
-        all_stored &= is_stored(&stretch->segment);
+        content->stored &= is_stored(&stretch->segment);
         if (stretch->segment.length)
             written[filled++] =
                 (WrittenSegment){stretch->start, stretch->segment.length, stretch->segment.index};
         digest_add(&fields, &stretch->key);
         digest_add_number(&fields, stretch->segment.checksum);
     }
-    if (!all_stored && !resources_may_overflow(rendering->resources)) {
+    if (!content->stored && !resources_may_overflow(rendering->resources)) {
         g_propagate_error(error, g_steal_pointer(trouble));
         return fail_in(error, "%s/%s", rendering->view->data->path, rendering->writer->file_name);
     }
