@@ -95,11 +95,11 @@ class MariaDB(Server):
 
 
 @contextlib.contextmanager
-def server_folder():
-    """A folder, and the options of subprocess that run a program as its owner. Neither server runs as root."""
+def server_folder(as_root=False):
+    """A folder, and the options of subprocess that run a program as its owner, who isn't root unless asked."""
     with tempfile.TemporaryDirectory(prefix="lakemount-database-") as folder:
         options = {"cwd": folder, "stdout": subprocess.DEVNULL}
-        if os.geteuid() == 0:
+        if os.geteuid() == 0 and not as_root:
             nobody = pwd.getpwnam("nobody")
             shutil.chown(folder, nobody.pw_uid, nobody.pw_gid)
             options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
@@ -148,10 +148,12 @@ def run_postgresql(tls=False, fsync="off"):
 def run_mariadb(tls=False):
     """Any number can run at once."""
     server = MariaDB(tls)
-    with server_folder() as (folder, options):
+    # MySQL lies among the tests' tools, in a home that another user may not enter.
+    with server_folder(as_root=bool(MYSQLD)) as (folder, options):
         common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}"]
         common += ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
         if MYSQLD:
+            common += ["--user=root"] if os.geteuid() == 0 else []
             setup = [MYSQLD, *common, "--initialize-insecure"]
             start = [MYSQLD, *common, "--mysqlx=OFF", "--skip-log-bin", "--local-infile"]
             start += [] if tls else ["--tls-version="]
