@@ -75,13 +75,6 @@ static char *encode_numeric(char *out, const Cell *cell)
     return out;
 }
 
-static char *encode_bytea(char *out, const Cell *cell)
-{
-    for (size_t i = 2; i + 1 < cell->length; i += 2)
-        *out++ = value_hex_byte(cell->data + i);
-    return out;
-}
-
 static inline Lanes is_nul(Lanes bytes)
 {
     return (Lanes)(bytes == 0);
@@ -106,7 +99,7 @@ static bool find_encoder(Oid type, Encoder *found)
         {OID_FLOAT4, .kind = TYPE_FLOAT, .size = 4},
         {OID_FLOAT8, .kind = TYPE_DOUBLE, .size = 8},
         {OID_NUMERIC, .encode = encode_numeric},
-        {OID_BYTEA, .encode = encode_bytea},
+        {OID_BYTEA, .encode = value_copy_binary},
         {OID_TEXT, .encode = encode_text},
         {OID_VARCHAR, .encode = encode_text},
         {OID_JSON, .encode = encode_text},

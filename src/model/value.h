@@ -120,5 +120,7 @@ static inline char value_hex_byte(const char *digits)
     return (char)(text_hex_value(digits[0]) << 4 | text_hex_value(digits[1]));
 }
 
-/* The bytes that canonical binary text stands for; they are no valid cell. */
+/* The bytes that canonical binary text stands for. The first returns their end; the second's are no valid
+ * cell. */
+char *value_copy_binary(char *out, const Cell *text);
 Cell value_binary_bytes(const Cell *text, Arena *arena);

@@ -190,14 +190,19 @@ static void take_hex_lanes(Lanes digits, char *out)
     memcpy(out, &bytes, sizeof bytes);
 }
 
+char *value_copy_binary(char *out, const Cell *text)
+{
+    size_t i = 2;
+    for (; i + LANES <= text->length; i += LANES, out += LANES / 2)
+        take_hex_lanes(lanes_load(text->data + i), out);
+    for (; i + 1 < text->length; i += 2)
+        *out++ = value_hex_byte(text->data + i);
+    return out;
+}
+
 Cell value_binary_bytes(const Cell *text, Arena *arena)
 {
-    char *start = arena_reserve(arena, text->length / 2), *end = start;
-    size_t i = 2;
-    for (; i + LANES <= text->length; i += LANES, end += LANES / 2)
-        take_hex_lanes(lanes_load(text->data + i), end);
-    for (; i + 1 < text->length; i += 2)
-        *end++ = value_hex_byte(text->data + i);
+    char *start = arena_reserve(arena, text->length / 2), *end = value_copy_binary(start, text);
     arena_commit(arena, end);
     return cell_span(start, end, 0);
 }

@@ -225,9 +225,7 @@ static bool add_binary(ChunkWriter *chunk, const Cell *cell)
     uint32_t length = cell->length / 2 - 1;
     chunk->open_size += sizeof length + length;
     char *out = mempcpy(buffer_reserve(&chunk->values, sizeof length + length), &length, sizeof length);
-    for (size_t i = 2; i < cell->length; i += 2)
-        *out++ = value_hex_byte(cell->data + i);
-    buffer_commit(&chunk->values, out);
+    buffer_commit(&chunk->values, value_copy_binary(out, cell));
     return true;
 }
 
